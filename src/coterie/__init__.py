@@ -1,0 +1,26 @@
+"""Find the groups in a table without being told how many there are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from coterie.estimators.peaks import DensityPeaks as DensityPeaks
+
+# Names load on first use, because Numba and scikit-learn take over a second to import.
+_HOMES = {
+    "DensityPeaks": "estimators.peaks",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"coterie.{_HOMES[name]}"), name)
+    if name in ("metrics", "plot"):
+        return import_module(f"coterie.{name}")
+    raise AttributeError(f"module 'coterie' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

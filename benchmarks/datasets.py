@@ -1,0 +1,56 @@
+"""The public benchmark sets. docs/benchmarks.md says where to get them."""
+
+import argparse
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import adjusted_rand_score
+
+
+class Dataset(NamedTuple):
+    name: str
+    X: np.ndarray
+    references: list  # label 0 is noise
+
+    def score(self, labels):
+        """The best ARI over the references, without the rows that they call noise."""
+        return max(adjusted_rand_score(y[y > 0], labels[y > 0]) for y in self.references)
+
+    def standardised(self):
+        X = self.X[:, self.X.std(axis=0) > 0]
+        return self._replace(X=(X - X.mean(axis=0)) / X.std(axis=0))
+
+
+def parser(description):
+    """Arguments that start with the data folder."""
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder that holds suite/ and tables/")
+    return arguments
+
+
+def load(data, name):
+    """One set of the suite, such as "sipu/flame"."""
+    stem = Path(data) / "suite" / name
+    files = sorted(stem.parent.glob(f"{stem.name}.labels*.gz"))
+    X = np.loadtxt(f"{stem}.data.gz", ndmin=2)
+    return Dataset(name, X, [np.loadtxt(file, dtype=int) for file in files])
+
+
+def suite(data):
+    """The sets of at most 10,000 rows."""
+    files = sorted((Path(data) / "suite").glob("*/*.data.gz"))
+    sets = (load(data, f"{file.parent.name}/{file.name.split('.')[0]}") for file in files)
+    return [one for one in sets if len(one.X) <= 10_000]
+
+
+def real_tables(data):
+    """The eight UCI sets, Iris and the penguins' four measurements, each standardised."""
+    names = sorted(file.name.split(".")[0] for file in Path(data).glob("suite/uci/*.data.gz"))
+    sets = [load(data, name) for name in [*(f"uci/{name}" for name in names), "other/iris"]]
+    birds = pl.read_csv(Path(data) / "tables" / "penguins.csv", null_values="NA")
+    birds = birds.select("species", "^.*_(mm|g)$").drop_nulls()
+    species = np.unique(birds["species"].to_numpy(), return_inverse=True)[1] + 1
+    sets.append(Dataset("penguins", birds.drop("species").to_numpy().astype(float), [species]))
+    return [one.standardised() for one in sets]

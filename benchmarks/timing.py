@@ -1,0 +1,47 @@
+"""Time ours and a peer side by side, and print the ratio beside its target."""
+
+import time
+import tracemalloc
+
+
+def best_time(work, budget=2.0, most=1000):
+    """Seconds of the quickest call, among those that fit in `budget` after one warm-up call.
+
+    A call that outlasts the budget runs twice; the warm-up counts, as nothing is gained by it.
+    """
+    times = []
+    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < most):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def peak_mib(work):
+    """Peak memory that `work` allocates through Python and NumPy."""
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def seconds(value):
+    if value < 1e-3:
+        return f"{value * 1e6:.0f} µs"
+    return f"{value * 1e3:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+
+
+def header():
+    print("| Work | Peer | Peer's time | Ours | Times faster | Target |\n|---|---|---|---|---|---|")
+
+
+def race(work, ours, peer_name, peer, target):
+    """Print one row of the table that `header` starts, and return the ratio."""
+    mine, theirs = best_time(ours), best_time(peer)
+    ratio = theirs / mine
+    verdict = f"{target:.3g}" + ("" if ratio >= target else " (missed)")
+    cells = [work, peer_name, seconds(theirs), seconds(mine), f"{ratio:.3g}", verdict]
+    print("| " + " | ".join(cells) + " |", flush=True)
+    return ratio

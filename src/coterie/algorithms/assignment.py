@@ -1,0 +1,69 @@
+"""What every method says about a row, and how its clusters are numbered."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from coterie.arrays import Floats, Ints
+from coterie.distances import Points
+from coterie.neighbors import NeighborIndex
+
+
+class Assignment(NamedTuple):
+    labels: Ints
+    confidence: Floats  # 0 to 1
+    runner_up: Ints  # the second-best cluster, or -1 if there is none
+
+    def take(self, rows: Ints) -> "Assignment":
+        return Assignment(self.labels[rows], self.confidence[rows], self.runner_up[rows])
+
+    @classmethod
+    def join(cls, parts: list["Assignment"]) -> "Assignment":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class Assigner(Protocol):
+    """All that a fitted model needs to place new rows. See `storable` for what it may hold."""
+
+    def assign(self, X: Floats) -> Assignment: ...
+
+
+def numbering(labels: Ints, weights: Floats, count: int = 0) -> Ints:
+    """Each cluster's number by falling weight. Rows are in `distinct` order, which settles ties.
+
+    `count` allows for empty clusters, which come last.
+    """
+    sizes = np.bincount(labels, weights, count)
+    first = np.full(len(sizes), len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return np.argsort(np.lexsort((first, -sizes)))
+
+
+def renumbered(labels: Ints, weights: Floats) -> Ints:
+    """The same clusters, numbered from 0 by falling weight."""
+    return numbering(labels, weights)[labels]
+
+
+def cluster_means(X: Floats, labels: Ints, weights: Floats) -> Floats:
+    sizes = np.bincount(labels, weights)
+    return np.stack([np.bincount(labels, weights * x) for x in X.T], axis=1) / sizes[:, None]
+
+
+@dataclass(frozen=True)
+class NearestCenter:
+    """Cluster k is whatever lies nearest to centre k."""
+
+    centers: Points
+
+    def assign(self, X: Floats) -> Assignment:
+        return self.assign_points(self.centers.like(X))
+
+    def assign_points(self, points: Any) -> Assignment:
+        """Confidence runs from 1 at a centre to 0.5 halfway between two."""
+        distances, nearest = NeighborIndex(self.centers).nearest(2, points)
+        odds = np.divide(*distances.T, out=np.ones(len(points)), where=distances[:, 1] > 0)
+        confidence = 1 / (1 + odds ** (2 / self.centers.degree))
+        return Assignment(
+            nearest[:, 0].astype(np.int64), confidence, nearest[:, 1].astype(np.int64)
+        )

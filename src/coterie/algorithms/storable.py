@@ -1,0 +1,15 @@
+"""The classes that a saved model may hold, under the names that its file uses.
+
+Each is a frozen dataclass whose fields are arrays, None, booleans, numbers, strings, or other
+classes listed here. These names and fields are part of the file format.
+"""
+
+from coterie.algorithms.assignment import NearestCenter
+from coterie.distances import Coordinates, MatrixRows, Metric
+
+STORABLE: dict[str, type] = {
+    "coordinates": Coordinates,
+    "matrix_rows": MatrixRows,
+    "metric": Metric,
+    "nearest_center": NearestCenter,
+}

@@ -1,0 +1,121 @@
+"""Run tasks on a pool of threads."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
+from functools import cache
+from numbers import Integral
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+@cache
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="coterie")
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any of our work runs, as its threads would fight ours.
+
+    The setting is global to the process, so the last of several callers restores it.
+    """
+
+    def __init__(self) -> None:
+        self._controller = ThreadpoolController().select(user_api="blas")
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._limiter = self._controller.limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                self._limiter.restore_original_limits()
+
+
+_serial_blas = cache(_SerialBlas)
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_serial_blas.cache_clear)
+
+
+def thread_count() -> int:
+    """How many threads work started here may use."""
+    return _limit.get() or _cores()
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Use at most `n_jobs` threads inside. None and -1 mean all cores, -2 all but one."""
+    if n_jobs is None:
+        count = thread_count()
+    elif not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    else:
+        count = min(n_jobs, _cores()) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
+    token = _limit.set(count)
+    try:
+        with _serial_blas():
+            yield
+    finally:
+        _limit.reset(token)
+
+
+def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+    """`work(task)` for each task, in order. Calls nested inside `work` stay on their thread."""
+    helpers = min(thread_count(), len(tasks)) - 1
+    if helpers < 1:
+        return [work(task) for task in tasks]
+    results: list[Any] = [None] * len(tasks)
+    waiting = list(reversed(range(len(tasks))))
+
+    def drain() -> None:
+        _limit.set(1)
+        try:
+            while (position := _take(waiting)) is not None:
+                results[position] = work(tasks[position])
+        finally:
+            waiting.clear()  # after an error or Ctrl-C, the other threads stop too
+
+    with _serial_blas():
+        futures = [_pool().submit(Context().run, drain) for _ in range(helpers)]
+        Context().run(drain)
+        for future in futures:
+            if not future.cancel():
+                future.result()
+    return results
+
+
+def _take(waiting: list[int]) -> int | None:
+    try:
+        return waiting.pop()
+    except IndexError:
+        return None
+
+
+def map_blocks(work: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
+    """`work(rows)` for each slice of `block_rows` consecutive rows, in order."""
+    starts = range(0, n_rows, block_rows)
+    return map_tasks(work, [slice(start, min(start + block_rows, n_rows)) for start in starts])

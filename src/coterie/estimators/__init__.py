@@ -1,0 +1,1 @@
+"""scikit-learn classes: check the input, call one algorithm, expose its result."""

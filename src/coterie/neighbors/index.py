@@ -1,0 +1,107 @@
+"""The questions that methods ask about the rows near a row."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.arrays import Floats, Ints
+from coterie.blocks import map_blocks
+from coterie.distances import Coordinates, Points
+from coterie.neighbors.search import Found, Wanted, best_ranks, offer_tile, search_tree
+from coterie.neighbors.tree import LEAF, Tree, build_tree
+
+_TILE_ROWS, _TILE_COLUMNS = 256, 512
+
+
+class Neighbors(NamedTuple):
+    """Queries by k, nearest first; ties go to the earlier row. Empty places hold inf and -1."""
+
+    distances: Floats
+    rows: Ints
+
+
+class NeighborIndex:
+    """Exact searches among fixed points, in memory linear in their number."""
+
+    def __init__(self, points: Points) -> None:
+        self.points: Any = points
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """None where boxes would prune too little, or there are no coordinates."""
+        if isinstance(self.points, Coordinates) and not self.points.uses_products:
+            return build_tree(self.points.rows)
+        return None
+
+    def nearest(
+        self,
+        k: int,
+        queries: Points | None = None,
+        ranks: Ints | None = None,
+        limits: Ints | None = None,
+    ) -> Neighbors:
+        """The k nearest points to each query; with no queries, to each point, itself left out.
+
+        With `ranks` (one for each point) and `limits` (one for each query), a query sees only
+        the points whose rank is below its limit.
+        """
+        n = len(self.points)
+        asked = self.points if queries is None else queries
+        wanted = Wanted(
+            np.zeros(n, np.int64) if ranks is None else ranks,
+            np.ones(len(asked), np.int64) if limits is None else limits,
+            np.arange(n) if queries is None else np.full(len(asked), -1),
+        )
+        found = Found(np.full((len(asked), k), np.inf), np.full((len(asked), k), -1, np.int32))
+        if self.tree is None:
+            self._search_tiles(asked, wanted, found)
+        else:
+            self._search_tree(self.tree, asked, wanted, found)
+        return Neighbors(self.points.finish(found.totals), found.rows)
+
+    def _search_tiles(self, queries: Any, wanted: Wanted, found: Found) -> None:
+        def search(block: slice) -> None:
+            some = queries.take(block)
+            for start in range(0, len(self.points), _TILE_COLUMNS):
+                tile = some.totals(self.points.take(slice(start, start + _TILE_COLUMNS)))
+                offer_tile(tile, block.start, start, wanted, found)
+
+        map_blocks(search, len(queries), _TILE_ROWS)
+
+    def _search_tree(self, tree: Tree, queries: Any, wanted: Wanted, found: Found) -> None:
+        groups = tree if queries is self.points else build_tree(queries.rows)
+        node_ranks = np.empty(len(tree.children), np.int64)
+        best_ranks(tree, wanted.ranks, node_ranks)
+        fold = self.points.metric.fold
+
+        def search(block: slice) -> None:
+            search_tree(
+                fold, tree, node_ranks, groups, queries.rows, block.start, block.stop, wanted, found
+            )
+
+        map_blocks(search, len(groups.leaves), 16)
+
+    def local_order(self, queries: Points) -> Ints:
+        """An order of the queries in which consecutive ones tend to be close."""
+        if self.tree is None or not isinstance(queries, Coordinates):
+            return np.arange(len(queries))
+        return self.tree.order if queries is self.points else build_tree(queries.rows).order
+
+    def tiles_within(self, queries: Any, radius: float) -> Iterator[tuple[Ints, Floats]]:
+        """(points, distances to them) in tiles that cover every point within `radius`.
+
+        The closer together the queries lie, the fewer other points come along.
+        """
+        near: Ints = np.arange(len(self.points))
+        if (tree := self.tree) is not None:
+            count = len(tree.leaves)
+            low, high = queries.rows.min(axis=0), queries.rows.max(axis=0)
+            gaps = np.maximum(tree.low[:count] - high, low - tree.high[:count]).clip(0)
+            metric = self.points.metric
+            lengths = Coordinates(metric, gaps).paired(Coordinates(metric, np.zeros_like(gaps)))
+            near = tree.order[np.repeat(lengths <= radius, LEAF)[: len(near)]]
+        for start in range(0, len(near), _TILE_COLUMNS):
+            rows = near[start : start + _TILE_COLUMNS]
+            yield rows, queries.distances(self.points.take(rows))

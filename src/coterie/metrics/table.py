@@ -1,0 +1,169 @@
+"""Count the sparse contingency table that every external score is read from."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.arrays import Ints
+from coterie.blocks import map_blocks
+from coterie.jit import kernel
+from coterie.metrics.labels import Codes, Labels, encode
+from coterie.metrics.numbering import BLOCK_ROWS
+
+# Beyond this many cells a dense table leaves the cache, and sorting the rows is quicker.
+_MOST_DENSE_CELLS = 1 << 21
+_MOST_BLOCKS = 8
+_MOST_ROWS = np.iinfo(np.int32).max
+
+
+class Table(NamedTuple):
+    """The cells that are not empty, row after row. Rows and columns may have size 0."""
+
+    starts: Ints
+    columns: Ints
+    counts: Ints
+    row_sizes: Ints
+    column_sizes: Ints
+    total: int
+
+    @property
+    def rows(self) -> Ints:
+        """The row of each cell."""
+        return np.repeat(np.arange(len(self.row_sizes)), np.diff(self.starts))
+
+    @property
+    def is_one_to_one(self) -> bool:
+        """Whether the two labelings differ in their names alone."""
+        n_groups = np.count_nonzero(self.row_sizes), np.count_nonzero(self.column_sizes)
+        return len(self.counts) == min(n_groups)
+
+
+def encode_pair(labels_true: Labels, labels_pred: Labels) -> tuple[Codes, Codes]:
+    """Check and number two labelings of the same rows."""
+    a, b = encode(labels_true, "The first labeling"), encode(labels_pred, "The second labeling")
+    if len(a.values) != len(b.values):
+        raise ValueError(
+            f"The labelings must cover the same rows, but the first has {len(a.values):,} labels "
+            f"and the second has {len(b.values):,}."
+        )
+    if len(a.values) > _MOST_ROWS:
+        raise ValueError(f"At most {_MOST_ROWS:,} rows can be compared, not {len(a.values):,}.")
+    return a, b
+
+
+def tabulate(labels_true: Labels, labels_pred: Labels) -> Table:
+    """The table of two labelings, with their groups in no particular order."""
+    return tally(*encode_pair(labels_true, labels_pred))
+
+
+def tally(a: Codes, b: Codes) -> Table:
+    """The table of two numbered labelings, in time and memory linear in the rows."""
+    n_rows, n_cells = len(a.values), a.span * b.span
+    if n_cells > min(4 * n_rows + 1024, _MOST_DENSE_CELLS):
+        return _tally_by_sorting(a, b)
+    if n_rows <= BLOCK_ROWS:
+        dense = _count_cells(a.values, a.low, a.span, b.values, b.low, b.span)
+    else:
+
+        def count_block(rows: slice) -> Ints:
+            return _count_cells(a.values[rows], a.low, a.span, b.values[rows], b.low, b.span)
+
+        dense = reduce(np.add, map_blocks(count_block, n_rows, _block_rows(n_rows, n_cells)))
+    return Table(*_compress(dense), n_rows)
+
+
+def from_matrix(counts: Ints, rows: Ints, columns: Ints) -> Table:
+    """The table that has the given positive cells, which are listed row after row."""
+    starts = np.concatenate([[0], np.cumsum(np.bincount(rows))])
+    row_sizes, column_sizes = np.bincount(rows, counts), np.bincount(columns, counts)
+    return Table(starts, columns, counts, row_sizes, column_sizes, counts.sum().item())
+
+
+def _block_rows(n_rows: int, n_counters: int) -> int:
+    """Each block has its own counters, so it needs enough rows to be worth them."""
+    return max(BLOCK_ROWS, n_counters, -(-n_rows // _MOST_BLOCKS))
+
+
+def _tally_by_sorting(a: Codes, b: Codes) -> Table:
+    n_rows = len(a.values)
+    block_rows = _block_rows(n_rows, a.span)
+    sizes = np.array(
+        map_blocks(lambda rows: _count_groups(a.values[rows], a.low, a.span), n_rows, block_rows)
+    )
+    row_sizes = sizes.sum(axis=0)
+    # Within a group of `a`, each block writes after the blocks before it.
+    cursors = (row_sizes.cumsum() - row_sizes + sizes.cumsum(axis=0) - sizes).astype(np.uint32)
+    columns, counts = np.empty(n_rows, np.uint32), np.empty(n_rows, np.int32)
+
+    def sort_block(rows: slice) -> None:
+        own_cursors = cursors[rows.start // block_rows]
+        _scatter(a.values[rows], a.low, b.values[rows], b.low, own_cursors, columns)
+
+    map_blocks(sort_block, n_rows, block_rows)
+    starts, column_sizes = _merge_repeats(columns, counts, row_sizes, b.span)
+    n_cells = starts[-1]
+    return Table(starts, columns[:n_cells], counts[:n_cells], row_sizes, column_sizes, n_rows)
+
+
+@kernel
+def _count_cells(a: Ints, low_a: int, span_a: int, b: Ints, low_b: int, span_b: int) -> Ints:
+    dense = np.zeros((span_a, span_b), np.int32)
+    for i in range(len(a)):
+        dense[np.uint64(a[i] - low_a), np.uint64(b[i] - low_b)] += 1
+    return dense
+
+
+@kernel
+def _compress(dense: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints]:
+    height, width = dense.shape
+    starts = np.zeros(height + 1, np.int64)
+    row_sizes, column_sizes = np.zeros(height, np.int64), np.zeros(width, np.int64)
+    columns, counts = np.empty(dense.size, np.uint32), np.empty(dense.size, np.int32)
+    n_cells = 0
+    for row in range(height):
+        for column in range(width):
+            count = dense[row, column]
+            row_sizes[row] += count
+            column_sizes[column] += count
+            columns[n_cells], counts[n_cells] = column, count
+            n_cells += count > 0
+        starts[row + 1] = n_cells
+    return starts, columns[:n_cells], counts[:n_cells], row_sizes, column_sizes
+
+
+@kernel
+def _count_groups(values: Ints, low: int, span: int) -> Ints:
+    sizes = np.zeros(span, np.int64)
+    for i in range(len(values)):
+        sizes[np.uint64(values[i] - low)] += 1
+    return sizes
+
+
+@kernel
+def _scatter(a: Ints, low_a: int, b: Ints, low_b: int, cursors: Ints, columns: Ints) -> None:
+    for i in range(len(a)):
+        row = np.uint64(a[i] - low_a)
+        columns[cursors[row]] = b[i] - low_b
+        cursors[row] += 1
+
+
+@kernel
+def _merge_repeats(columns: Ints, counts: Ints, row_sizes: Ints, width: int) -> tuple[Ints, Ints]:
+    """Shrink each row's run of columns, in place, to its distinct columns and their counts."""
+    starts = np.zeros(len(row_sizes) + 1, np.int64)
+    column_sizes, repeats = np.zeros(width, np.int64), np.zeros(width, np.int32)
+    first, n_cells = 0, np.uint64(0)
+    for row in range(len(row_sizes)):
+        run = columns[first : first + row_sizes[row]]
+        first += row_sizes[row]
+        for i in range(len(run)):
+            repeats[run[i]] += 1
+        for i in range(len(run)):
+            column = run[i]
+            count, repeats[column] = repeats[column], 0
+            column_sizes[column] += count
+            columns[n_cells], counts[n_cells] = column, count
+            n_cells += np.uint64(count > 0)
+        starts[row + 1] = n_cells
+    return starts, column_sizes

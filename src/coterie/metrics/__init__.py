@@ -1,5 +1,11 @@
 """Scores for groupings: against another grouping, and against the rows themselves."""
 
+from coterie.metrics.centroids import (
+    calinski_harabasz_score,
+    davies_bouldin_score,
+    partition_coefficient,
+    xie_beni_index,
+)
 from coterie.metrics.comparison import (
     ContingencyTable,
     compare,
@@ -29,17 +35,20 @@ from coterie.metrics.pairs import (
     rand_score,
 )
 from coterie.metrics.permutation import PermutationTest, permutation_test
+from coterie.metrics.silhouette import silhouette_samples, silhouette_score
 
 __all__ = [
     "ContingencyTable",
     "PermutationTest",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
+    "calinski_harabasz_score",
     "clustering_accuracy",
     "compare",
     "completeness_score",
     "contingency_matrix",
     "contingency_table",
+    "davies_bouldin_score",
     "entropy",
     "fowlkes_mallows_score",
     "homogeneity_completeness_v_measure",
@@ -51,8 +60,12 @@ __all__ = [
     "pair_jaccard_score",
     "pair_precision_score",
     "pair_recall_score",
+    "partition_coefficient",
     "permutation_test",
     "rand_score",
+    "silhouette_samples",
+    "silhouette_score",
     "v_measure_score",
     "variation_of_information",
+    "xie_beni_index",
 ]

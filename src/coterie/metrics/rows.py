@@ -1,0 +1,68 @@
+"""Check the matrix and the labels that an internal score is given."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from coterie.arrays import Floats, Ints
+from coterie.distances import METRICS, Coordinates, Metric, as_points
+from coterie.distances.composite import Called, PointSet, WeightedSum
+from coterie.metrics.labels import Labels, encode, sorted_groups
+
+_OWN_METRICS = {*METRICS, "l1", "l2", "cityblock"}
+_MOST_CELLS_TO_DENSIFY = 1 << 24
+
+
+def as_matrix(X: Any, role: str = "X", keep_single: bool = False) -> Floats:
+    """A finite matrix of float64, or of float32 if it is that already and `keep_single` is set."""
+    try:
+        matrix = np.asarray(X)
+        if matrix.dtype.kind == "c":
+            raise TypeError("it holds complex ones.")
+        if not (keep_single and matrix.dtype == np.float32):
+            matrix = matrix.astype(np.float64, copy=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{role} must be a dense matrix of real numbers: {error}") from error
+    if matrix.ndim != 2 or matrix.size == 0:
+        raise ValueError(f"{role} must have rows and columns, but has shape {matrix.shape}.")
+    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
+        row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
+        value = "NaN" if np.isnan(matrix[row, column]) else "infinity"
+        raise ValueError(f"{role} contains {value} at row {row}, column {column}, counting from 0.")
+    return matrix
+
+
+def as_clusters(labels: Labels, n_rows: int) -> Ints:
+    """Labels as numbers from 0. A score needs two clusters, and two rows that share one."""
+    groups = sorted_groups(encode(labels))
+    if len(groups.of_row) != n_rows:
+        raise ValueError(f"X has {n_rows:,} rows, but there are {len(groups.of_row):,} labels.")
+    if not 1 < len(groups.names) < n_rows:
+        raise ValueError(
+            f"Number of labels is {len(groups.names):,}, but this score needs at least 2, and "
+            f"fewer than the {n_rows:,} rows."
+        )
+    return groups.of_row
+
+
+def measured(X: Any, metric: Any, options: dict[str, Any]) -> PointSet:
+    """X as points under one of our metrics, a sum of them, or anything scikit-learn accepts."""
+    is_sparse = hasattr(X, "tocsr")
+    if is_sparse and (metric == "precomputed" or np.prod(X.shape) <= _MOST_CELLS_TO_DENSIFY):
+        X, is_sparse = X.toarray(), False
+    X = X.tocsr() if is_sparse else as_matrix(X, keep_single=metric == "precomputed")
+    if metric == "precomputed":
+        return as_points(X, metric)
+    if isinstance(metric, dict):
+        return WeightedSum.fit(as_matrix(X), metric, options.get("p", 2.0))
+    if metric in _OWN_METRICS and options.keys() <= {"p", "VI"} and not is_sparse:
+        fitted = Metric.fit(X, metric, options.get("p", 2.0), None, options.get("VI"))
+        return Coordinates(replace(fitted, unit=1.0), fitted.embed(X))  # scores ignore the unit
+
+    from sklearn.metrics import pairwise_distances
+
+    if metric == "seuclidean":  # or else each tile would use the variances of its own rows
+        options = {"V": X.var(axis=0, ddof=1)} | options
+    return Called(partial(pairwise_distances, metric=metric, **options), X)

@@ -62,11 +62,11 @@ def test_bad_metrics_are_refused(X, metric, p, message):
 @kernel
 def _exp_and_log(x, out):
     for i in range(len(x)):
-        out[0, i], out[1, i] = elementary.exp(x[i]), elementary.log(np.exp(x[i]))
+        out[0, i], out[1, i] = elementary.exp(x[i]), elementary.log(abs(x[i]))
 
 
 def test_exp_and_log_are_numpys():
     x = np.r_[np.linspace(-690, 690, 5000), np.linspace(-1, 1, 5000)]
     out = np.empty((2, len(x)))
     _exp_and_log(x, out)
-    np.testing.assert_allclose(out, [np.exp(x), np.log(np.exp(x))], rtol=2e-15)
+    np.testing.assert_allclose(out, [np.exp(x), np.log(abs(x))], rtol=2e-15, atol=1e-300)

@@ -15,7 +15,7 @@ class Assignment(NamedTuple):
     confidence: Floats  # 0 to 1
     runner_up: Ints  # the second-best cluster, or -1 if there is none
 
-    def take(self, rows: Ints) -> "Assignment":
+    def take(self, rows: Ints | slice) -> "Assignment":
         return Assignment(self.labels[rows], self.confidence[rows], self.runner_up[rows])
 
     @classmethod

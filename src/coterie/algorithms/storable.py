@@ -5,6 +5,7 @@ classes listed here. These names and fields are part of the file format.
 """
 
 from coterie.algorithms.assignment import NearestCenter
+from coterie.algorithms.nearest_rows import NearestRows
 from coterie.distances import Coordinates, MatrixRows, Metric
 
 STORABLE: dict[str, type] = {
@@ -12,4 +13,5 @@ STORABLE: dict[str, type] = {
     "matrix_rows": MatrixRows,
     "metric": Metric,
     "nearest_center": NearestCenter,
+    "nearest_rows": NearestRows,
 }

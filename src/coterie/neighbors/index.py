@@ -83,17 +83,16 @@ class NeighborIndex:
 
         map_blocks(search, len(groups.leaves), 16)
 
-    def local_order(self, queries: Points) -> Ints:
-        """An order of the queries in which consecutive ones tend to be close."""
-        if self.tree is None or not isinstance(queries, Coordinates):
-            return np.arange(len(queries))
-        return self.tree.order if queries is self.points else build_tree(queries.rows).order
+    def local_order(self) -> Ints:
+        """An order of the points in which consecutive ones tend to be close."""
+        return np.arange(len(self.points)) if self.tree is None else self.tree.order
 
-    def tiles_within(self, queries: Any, radius: float) -> Iterator[tuple[Ints, Floats]]:
-        """(points, distances to them) in tiles that cover every point within `radius`.
+    def tiles_within(self, some: Ints, radius: float) -> Iterator[tuple[Ints, Floats]]:
+        """(points, distances to them), in tiles that cover all within `radius` of `some` points.
 
-        The closer together the queries lie, the fewer other points come along.
+        The closer together those lie, the fewer other points come along.
         """
+        queries = self.points.take(some)
         near: Ints = np.arange(len(self.points))
         if (tree := self.tree) is not None:
             count = len(tree.leaves)

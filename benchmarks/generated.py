@@ -1,0 +1,105 @@
+"""Seeded families of problems with known groups, to check rules away from the public sets."""
+
+import numpy as np
+from datasets import Dataset
+from scipy.spatial import KDTree
+
+
+def _outline(rng, kind, n):
+    """n rows of one shape, about 1 in radius."""
+    t = rng.random(n)
+    if kind == "blob":
+        return rng.normal(size=(n, 2)) * [0.4, rng.uniform(0.15, 0.4)]
+    if kind == "box":
+        return rng.uniform(-1, 1, (n, 2)) * [1, rng.uniform(0.2, 1)]
+    if kind == "disc":
+        return np.c_[np.cos(2 * np.pi * t), np.sin(2 * np.pi * t)] * np.sqrt(rng.random((n, 1)))
+    if kind == "wave":
+        curve = np.c_[3 * t - 1.5, 0.5 * np.sin(t * rng.uniform(0, 9))]
+    else:
+        angle = t * np.pi * (2 if kind == "ring" else rng.uniform(0.7, 1.4))
+        curve = 1.4 * np.c_[np.cos(angle), np.sin(angle)]
+    return curve + rng.normal(size=(n, 2)) * rng.uniform(0.02, 0.1)
+
+
+def shapes(seed):
+    """Two to eight shapes in the plane, close but apart, sometimes over a thin background."""
+    rng = np.random.default_rng([1, seed])
+    kinds = rng.choice(["blob", "box", "disc", "wave", "ring", "arc"], rng.integers(1, 4))
+    size, gap, parts = np.exp(rng.uniform(np.log(70), np.log(800))), rng.uniform(0.15, 0.5), []
+    for _ in range(rng.integers(2, 9)):
+        kind = rng.choice(kinds)
+        rotation = np.linalg.qr(rng.normal(size=(2, 2)))[0]
+        part = _outline(rng, kind, int(size * rng.uniform(0.5, 1.5))) @ rotation
+        part *= rng.uniform(0.6, 1.4)
+        step = rng.normal(size=2) * 0.03
+        if parts:
+            placed = KDTree(np.vstack(parts))
+            while np.quantile(placed.query(part)[0], 0.02 if kind == "blob" else 0) < gap:
+                part += step
+        parts.append(part)
+    X = np.vstack(parts)
+    y = np.repeat(np.arange(1, len(parts) + 1), [len(part) for part in parts])
+    background = int(len(X) * rng.choice([0, 0, 0.02, 0.08]))
+    X = np.vstack([X, rng.uniform(X.min(axis=0), X.max(axis=0), (background, 2))])
+    return Dataset(f"shapes/{seed}", X, [np.append(y, np.zeros(background, int))])
+
+
+def blobs(seed):
+    """Two to thirty Gaussians in two or three dimensions, from overlapping to well apart."""
+    rng = np.random.default_rng([2, seed])
+    k, d = int(np.exp(rng.uniform(np.log(2), np.log(31)))), rng.choice([2, 2, 3])
+    spacing, size = rng.uniform(3.5, 7), np.exp(rng.uniform(np.log(40), np.log(300)))
+    centres = [np.zeros(d)]
+    while len(centres) < k:
+        centre = centres[rng.integers(len(centres))] + rng.normal(size=d) * spacing
+        if np.linalg.norm(centres - centre, axis=1).min() > spacing:
+            centres.append(centre)
+    y = np.repeat(np.arange(k), (size * rng.uniform(0.5, 1.5, k)).astype(int))
+    stretch = np.eye(d) + rng.normal(size=(k, d, d)) * rng.choice([0, 0.2])
+    X = np.array(centres)[y] + np.einsum("ij,ijk->ik", rng.normal(size=(len(y), d)), stretch[y])
+    return Dataset(f"blobs/{seed}", X, [y + 1])
+
+
+TABLE_KINDS = ("plain", "wide", "skewed", "ordinal", "binary", "unbalanced", "heavy")
+
+
+def table(seed, kinds=TABLE_KINDS):
+    """Overlapping groups in a few hidden factors, seen through 5 to 64 standardised columns."""
+    rng = np.random.default_rng([3, seed])
+    kind = kinds[seed % len(kinds)]
+    k = rng.choice([2, 2, 3, 3, 4, 5, 6, 8, 10])
+    n = int(np.exp(rng.uniform(np.log(60 + 45 * k), np.log(2000))))
+    d = rng.integers(30, 65) if kind == "wide" else int(np.exp(rng.uniform(np.log(5), np.log(30))))
+    factors = min(d, rng.integers(2, 6) + k // 2)
+    shares = rng.dirichlet(np.full(k, 1.2 if kind == "unbalanced" else 8)) + 0.02
+    y = rng.choice(k, n, p=shares / shares.sum())
+    centres = rng.normal(size=(k, factors))
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2) + np.diag(np.full(k, np.inf))
+    centres *= rng.uniform(3, 6) / np.median(gaps.min(axis=1))
+    stretch = np.eye(factors) + rng.normal(size=(k, factors, factors)) * 0.4 / np.sqrt(factors)
+    stretch *= rng.uniform(0.7, 1.3, (k, 1, 1))
+    scatter = np.einsum("ij,ijk->ik", rng.normal(size=(n, factors)), stretch[y])
+    if kind == "heavy":
+        scatter /= np.sqrt(rng.chisquare(4, (n, 1)) / 3)
+    loadings = rng.normal(size=(factors, d)) / np.sqrt(factors)
+    loadings[:, factors:] *= rng.random(d - factors) > rng.uniform(0, 0.4)  # columns of noise
+    X = (centres[y] + scatter) @ loadings + rng.normal(size=(n, d)) * rng.uniform(0.2, 0.9)
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    if kind == "skewed":
+        X = np.exp(X * rng.uniform(0.1, 0.9, d))
+    elif kind == "ordinal":
+        X = np.round(X * 1.2 + rng.uniform(-1, 1, d)).clip(-2, 2)
+    elif kind == "binary":
+        X = np.where(rng.random(d) < rng.choice([0.4, 1]), rng.uniform(-0.8, 0.8, d) < X, X)
+    return Dataset(f"{kind}/{seed}", X, [y + 1]).standardised()
+
+
+def noise(seed):
+    """One uniform or Gaussian cloud of 200 to 5,000 rows and 1 to 30 features."""
+    rng = np.random.default_rng([4, seed])
+    shape = int(200 * 25 ** rng.random()), rng.choice([1, 2, 2, 3, 4, 5, 8, 15, 30])
+    X = rng.random(shape) if seed % 2 else rng.normal(size=shape)
+    if seed % 4 == 2:
+        X = X @ rng.normal(size=(shape[1], shape[1]))
+    return Dataset(f"{'uniform' if seed % 2 else 'gaussian'}/{seed}", X, [np.ones(len(X), int)])

@@ -1,0 +1,52 @@
+"""Groups among rows that are too few for a density."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.algorithms.peaks.landscape import SCALE
+from coterie.arrays import Floats, Ints
+from coterie.forest import components
+
+MOST_ROWS = 2 * SCALE * SCALE
+SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
+
+
+def is_few_lumps(weights: Floats) -> bool:
+    """So few distinct rows, so often repeated, that each is a group."""
+    return len(weights) <= 2 or (len(weights) <= SCALE and np.median(weights) >= 3)
+
+
+def islands(points: Any) -> Ints:
+    """Groups of two rows or more with gaps between them far wider than any within; or one group.
+
+    The j-th longest link of a spanning tree of n random rows is r times the next with a chance
+    of about exp(-j (r - 1) ln(n / j)).
+    """
+    n = len(points)
+    if not 4 <= n <= MOST_ROWS:
+        return np.zeros(n, np.int64)
+    links, lengths = _spanning_tree(points.distances(points) ** (1 / points.degree))
+    order = np.argsort(-lengths, kind="stable")
+    lengths = lengths[order].clip(1e-9 * lengths.max() or 1.0)
+    # With more groups than this, they would be near-copies of rows.
+    cuts = np.arange(1, min(n // 2, int(1.5 * np.sqrt(n)) + 1))
+    surprise = cuts * (lengths[cuts - 1] / lengths[cuts] - 1) * np.log(n / cuts)
+    for cut in cuts[np.argsort(-surprise)][: (surprise >= SURPRISE).sum()]:
+        labels = components(n, links[order[cut:]])
+        if np.bincount(labels).min() >= 2:
+            return labels
+    return np.zeros(n, np.int64)
+
+
+def _spanning_tree(distances: Floats) -> tuple[Ints, Floats]:
+    """Prim's algorithm."""
+    n = len(distances)
+    nearest, gaps, outside = np.zeros(n, np.int64), np.full(n, np.inf), np.ones(n, bool)
+    row = 0
+    for _ in range(n - 1):
+        outside[row] = False
+        closer = outside & (distances[row] < gaps)
+        nearest[closer], gaps[closer] = row, distances[row, closer]
+        row = int(np.where(outside, gaps, np.inf).argmin())
+    return np.stack([np.arange(1, n), nearest[1:]], axis=1), gaps[1:]

@@ -1,0 +1,68 @@
+"""Log density, from each row's distances to its nearest neighbours."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.arrays import Floats, Ints
+from coterie.neighbors import NeighborIndex, Neighbors
+
+SCALE = 12  # neighbours that make a density; twice as many show how it changes with the radius
+MOST_DIMENSIONS = 3.0  # above this, columns of noise would deepen every chance valley
+
+
+class Landscape(NamedTuple):
+    neighbors: Neighbors
+    lengths: Floats  # the neighbours' distances, without any square that the metric takes
+    scale: int  # SCALE, or less among few rows
+    dimension: float
+    levels: Floats  # log density
+    lift: Floats  # the part of a row's level that copies account for
+    growth: Floats  # how fast the radius grows with the count; it is high along thin curves
+    unit: float  # the size of a chance difference between levels
+
+
+def survey(index: NeighborIndex, weights: Floats) -> Landscape:
+    """The landscape of distinct rows."""
+    n = len(weights)
+    if n == 1:
+        nobody, flat = Neighbors(np.empty((1, 0)), np.empty((1, 0), np.int32)), np.zeros(1)
+        return Landscape(nobody, nobody.distances, 0, 1.0, flat, flat, flat, 1.0)
+    scale = min(SCALE, max(1, n // 8))
+    neighbors = index.nearest(min(2 * SCALE, n - 1))
+    lengths = neighbors.distances if index.points.degree == 1 else np.sqrt(neighbors.distances)
+    if lengths[:, 0].min() == 0:  # distinct rows can still coincide, as under the cosine
+        lengths = np.maximum(lengths, 1e-9 * lengths.max() or 1.0)
+
+    def log_radius(k: int) -> Floats:
+        return np.log(np.einsum("ij->i", lengths[:, :k]) / k)
+
+    growth = log_radius(2 * scale) - log_radius(max(1, scale // 2))
+    dimension = _dimension(lengths[:: 1 + n // 20_000, : max(scale, 3)])
+    # Evenly spaced rows fluctuate less than random ones, and more rows hold deeper chance valleys.
+    noise = 1.48 * dimension * np.median(np.abs(growth - np.median(growth)))
+    noise = np.clip(noise, 0.1 if scale > SCALE // 2 else 0.35, 0.5)
+    unit = (np.log(max(n, 100)) / 7) ** 1.8 * (noise / 0.35) ** 0.85 / np.sqrt(scale)
+    dimension = min(dimension, MOST_DIMENSIONS)
+    lift = _lift(weights, neighbors.rows)
+    levels = lift - dimension * log_radius(scale)
+    return Landscape(neighbors, lengths, scale, dimension, levels, lift, growth, float(unit))
+
+
+def _dimension(lengths: Floats) -> float:
+    """The maximum-likelihood estimate of the dimension that the rows fill."""
+    gaps = np.log(lengths[:, -1:] / lengths[:, :-1])
+    return 1 / float(np.clip(gaps.mean() if gaps.size else 1.0, 1e-3, 1.0))
+
+
+def _lift(weights: Floats, neighbors: Ints) -> Floats:
+    """Log weights, as far as neighbouring rows share them.
+
+    On rounded data the copies carry the density, and vary smoothly. Rows that were merely
+    repeated carry none, and each would pass for a peak.
+    """
+    own = np.log(weights / weights.min())
+    around = own[neighbors[:, :4]].mean(axis=1) if own.any() else own
+    if around.std() < 1e-9:
+        return np.zeros(len(own))
+    return max(0.0, float(np.corrcoef(own, around)[0, 1])) * (own + around) / 2

@@ -4,10 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coterie.estimators.affinity import AffinityPropagation as AffinityPropagation
     from coterie.estimators.peaks import DensityPeaks as DensityPeaks
+    from coterie.grouping import Grouping as Grouping
+    from coterie.grouping import fit_table as fit_table
+    from coterie.storage import load as load
+    from coterie.tables.transformer import TablePreparer as TablePreparer
 
 # Names load on first use, because Numba and scikit-learn take over a second to import.
 _HOMES = {
+    "Grouping": "grouping",
+    "TablePreparer": "tables.transformer",
+    "fit_table": "grouping",
+    "load": "storage",
+    "AffinityPropagation": "estimators.affinity",
     "DensityPeaks": "estimators.peaks",
 }
 

@@ -86,6 +86,10 @@ class WeightedSum(_Finished):
             tile += self.rest.distances(other.rest)
         return tile
 
+    def paired(self, other: "WeightedSum") -> Floats:
+        rest = 0.0 if self.rest is None or other.rest is None else self.rest.paired(other.rest)
+        return self.weight * self.points.paired(other.points) + rest
+
 
 @dataclass(frozen=True)
 class Called(_Finished):

@@ -1,0 +1,1 @@
+"""Affinity propagation: real rows as exemplars, under any distance."""

@@ -1,0 +1,141 @@
+"""Improve a set of exemplars by adding, dropping and swapping them.
+
+The objective is that of affinity propagation, with its sign turned: the weighted distance from
+each row to its nearest exemplar, plus the exemplars' prices, which are their negated preferences.
+"""
+
+import numpy as np
+
+from coterie.algorithms.affinity.costs import Costs
+from coterie.algorithms.affinity.moves import Links, Offers, link, saved_and_lost, weigh
+from coterie.arrays import Floats, Ints
+
+# A move must save this much more than it loses, so that rounding cannot make the search cycle.
+_MARGIN = 1 + 1e-9
+# Among more candidates than this, the most promising share is settled before the rest are retried.
+_MOST_WITHOUT_SHORTLIST, _SHORTLIST_SHARE = 1024, 1 / 8
+
+
+class Selection:
+    """Exemplars, and each row's links to the nearest two. An empty start becomes the medoid."""
+
+    def __init__(self, costs: Costs, weights: Floats, prices: Floats, start: Ints) -> None:
+        n = len(costs)
+        self._costs, self._weights, self._prices = costs, weights, prices
+        self._everyone = np.arange(n)
+        self._chosen = np.zeros(n, bool)
+        self._chosen[start if len(start) else (costs.totals(weights) + prices).argmin()] = True
+        self._links = Links(*np.empty((2, n), np.int64), *np.empty((2, n)))
+        self.exemplars: Ints = np.flatnonzero(self._chosen)
+        self._relink(self._everyone)
+
+    @property
+    def cost(self) -> float:
+        distance = (self._weights * self._links.first_cost).sum()
+        return float(distance + self._prices[self.exemplars].sum())
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's position in `exemplars`."""
+        return np.searchsorted(self.exemplars, self._links.first)
+
+    def resize(self, count: int) -> "Selection":
+        """Greedily drop or add exemplars until there are `count`."""
+        while len(self.exemplars) > count:
+            self._drop(self.exemplars[self._drop_savings().argmax()])
+        while len(self.exemplars) < count:
+            savings = self._weigh(self._everyone).add_savings
+            leaders = self._best_of_each_cluster(self._everyone, savings)
+            # Additions to different clusters hardly interact, so the good ones go together.
+            close = savings[leaders] >= savings[leaders[0]] - abs(savings[leaders[0]]) / 2
+            for row in leaders[close][: count - len(self.exemplars)]:
+                self._add(row, self._costs.toward(row))
+        return self
+
+    def polish(self, keep_count: bool) -> "Selection":
+        """Make moves until no single one lowers the cost."""
+        self._settle(self._everyone, keep_count)
+        return self
+
+    def _settle(self, candidates: Ints, keep_count: bool) -> None:
+        while True:
+            while not keep_count and len(self.exemplars) > 1:
+                savings = self._drop_savings()
+                if savings.max() <= 0:
+                    break
+                self._drop(self.exemplars[savings.argmax()])
+            offers = self._weigh(candidates)
+            savings = offers.swap_savings
+            if not keep_count:
+                savings = np.maximum(savings, offers.add_savings)
+            leaders = self._best_of_each_cluster(candidates, savings)
+            moves = [
+                self._try(row, keep_count) for row in candidates[leaders[savings[leaders] > 0]]
+            ]
+            if not any(moves):
+                return
+            if len(candidates) > _MOST_WITHOUT_SHORTLIST:
+                shortlist = self._best_of_each_cluster(candidates, savings, _SHORTLIST_SHARE)
+                if len(shortlist) <= len(candidates) // 2:
+                    self._settle(np.sort(candidates[shortlist]), keep_count)
+
+    def _try(self, row: int, keep_count: bool) -> bool:
+        """Make the best move that brings this row in, if it still pays."""
+        offer, costs = self._weigh(np.array([row])), self._costs.toward(row)
+        adds = not keep_count and offer.add_savings[0] >= offer.swap_savings[0]
+        leaving = -1 if adds else int(offer.replaced[0])
+        saved, lost = saved_and_lost(costs, leaving, self._weights, self._links)
+        lost += self._prices[row] - (0.0 if adds else self._prices[leaving])
+        if saved - lost <= (_MARGIN - 1) * (saved + abs(lost)):
+            return False
+        self._add(row, costs)
+        if not adds:
+            self._drop(leaving)
+        return True
+
+    def _weigh(self, candidates: Ints) -> Offers:
+        def weigh_tile(some: Ints, tile: Floats, positions: Ints) -> Offers:
+            offers = Offers(np.empty(len(some)), np.empty(len(some)), np.empty(len(some), np.int64))
+            chosen = self.exemplars, self._chosen
+            weigh(tile, positions, some, self._weights, self._prices, *chosen, self._links, offers)
+            return offers
+
+        parts = self._costs.map_candidates(weigh_tile, candidates)
+        return (
+            parts[0] if len(parts) == 1 else Offers(*map(np.concatenate, zip(*parts, strict=True)))
+        )
+
+    def _best_of_each_cluster(self, candidates: Ints, savings: Floats, share: float = 0) -> Ints:
+        """Positions, best first, of each cluster's best candidate, or of its best share."""
+        clusters = self._links.first[candidates]
+        order = np.lexsort((-savings, clusters))
+        grouped = clusters[order]
+        rank = np.arange(len(order)) - np.searchsorted(grouped, grouped)
+        best = order[rank <= share * np.bincount(clusters)[grouped]]
+        return best[np.argsort(-savings[best], kind="stable")]
+
+    def _drop_savings(self) -> Floats:
+        links = self._links
+        detours = self._weights * (links.second_cost - links.first_cost)
+        losses = np.bincount(links.first, detours, len(detours))[self.exemplars]
+        return self._prices[self.exemplars] - _MARGIN * losses
+
+    def _add(self, row: int, costs: Floats) -> None:
+        self._chosen[row] = True
+        self.exemplars = self._chosen.nonzero()[0]
+        link(costs[None], np.array([row]), self._everyone, self._links)
+
+    def _drop(self, exemplar: int) -> None:
+        self._chosen[exemplar] = False
+        self.exemplars = self._chosen.nonzero()[0]
+        self._relink(
+            ((self._links.first == exemplar) | (self._links.second == exemplar)).nonzero()[0]
+        )
+
+    def _relink(self, rows: Ints) -> None:
+        links = self._links
+        links.first[rows] = links.second[rows] = -1
+        links.first_cost[rows] = links.second_cost[rows] = np.inf
+        self._costs.map_rows(
+            lambda some, tile: link(tile, self.exemplars, some, links), self.exemplars, rows
+        )

@@ -40,7 +40,8 @@ def _climb(order: Ints, neighbors: Ints, reach: int, basins: Ints) -> None:
 
 def find_passes(land: Landscape, basins: Ints) -> Passes:
     count = basins.max() + 1
-    spans = np.log(land.lengths[:, :LINKS])
+    # Along a line, one gap in some 100,000 would by chance be wider than LINKS rows.
+    spans = np.log(land.lengths[:, : LINKS if land.dimension > 1.05 else None])
     spans *= -land.dimension
     room = min(spans.size, count * count)
     keys, heights = np.empty(room, np.int64), np.empty((room, 2))

@@ -9,8 +9,9 @@ from coterie.algorithms.peaks import cut, decision, few
 from coterie.algorithms.peaks.classic import kernel_density
 from coterie.algorithms.peaks.landscape import Landscape, survey
 from coterie.algorithms.peaks.tree import PeakTree, grow_tree
+from coterie.algorithms.plain import is_plain_cloud
 from coterie.arrays import Floats, Ints
-from coterie.distances import Points
+from coterie.distances import Coordinates, Points
 from coterie.neighbors import NeighborIndex
 
 
@@ -54,7 +55,7 @@ class Terrain:
         if k is None and few.is_few_lumps(self.weights):
             labels: Ints = np.arange(len(self.weights))
         elif k is None:
-            labels = max(cut.cut_by_lifetime(self.tree), self.islands, key=np.max)
+            labels = max(self._lasting_groups(), self.islands, key=np.max)
         elif k == self.islands.max() + 1:
             labels = self.islands
         else:
@@ -62,3 +63,12 @@ class Terrain:
             if labels.max() + 1 < k:
                 labels = decision.split_further(self.graph, labels, k)
         return renumbered(labels, self.weights)
+
+    def _lasting_groups(self) -> Ints:
+        labels, points = cut.cut_by_lifetime(self.tree), self.index.points
+        beyond_doubt = (self.tree.parent < 0).sum() > 1 or self.tree.height.max() >= cut.CEILING
+        # Chance alone digs a deep enough valley in about one plain cloud in fifty.
+        checkable = isinstance(points, Coordinates) and not self.landscape.lift.any()
+        if labels.any() and not beyond_doubt and checkable and is_plain_cloud(points.rows):
+            return np.zeros_like(labels)
+        return labels

@@ -1,0 +1,35 @@
+"""Could the rows be one plain cloud, Gaussian or uniform?"""
+
+import math
+
+import numpy as np
+
+from coterie.arrays import Floats
+from coterie.distances import as_points
+from coterie.neighbors import NeighborIndex
+
+MOST_FEATURES = 3  # beyond this, neighbours do not measure entropy well enough
+_NEIGHBOR = 4
+_DIGAMMA = 1 + 1 / 2 + 1 / 3 - np.euler_gamma  # at _NEIGHBOR
+
+
+def is_plain_cloud(X: Floats) -> bool:
+    """Whether these distinct rows have the entropy of a Gaussian, or of their bounding box.
+
+    Those are the most that their covariance and their range allow, and any grouping lowers it.
+    The rows' own is Kozachenko and Leonenko's estimate.
+    """
+    X = X[:, np.ptp(X, axis=0) > 0]
+    n, d = X.shape
+    if not 1 <= d <= MOST_FEATURES or n <= 10 * _NEIGHBOR:
+        return False
+    boxed = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    whitened = as_points(X, "mahalanobis")
+    gaussian = d / 2 * math.log(2 * math.pi * math.e)
+    for points, most in ((as_points(boxed), 0.0), (whitened, gaussian)):
+        radii = NeighborIndex(points).nearest(_NEIGHBOR).distances[:, -1].clip(1e-300)
+        ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
+        entropy = math.log(n - 1) - _DIGAMMA + ball + d * np.log(radii).mean()
+        if entropy > most - (1 + d) / math.sqrt(n) / 2:  # about two standard errors
+            return True
+    return False

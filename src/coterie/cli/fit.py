@@ -1,0 +1,65 @@
+"""`coterie fit`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coterie.cli import options
+from coterie.tables.methods import METHODS
+
+
+@click.command()
+@click.argument("table", type=options.PATH)
+@options.output
+@options.report
+@click.option("--save", type=options.PATH, help="Write the model, for `coterie predict`.")
+@options.as_json
+@click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True)
+@click.option("--clusters", type=click.IntRange(min=1), metavar="K", help="Make exactly K groups.")
+@click.option(
+    "--metric",
+    metavar="NAME",
+    help="For peaks, bayes-peaks and affinity: euclidean, sqeuclidean, manhattan, minkowski, "
+    "chebyshev, cosine or mahalanobis.",
+)
+@click.option("--p", type=float, help="The power of the Minkowski metric.")
+@click.option("--hints", type=options.PATH, help="Pairs of rows, in the columns a, b and relation.")
+@click.option("--hints-may-be-wrong", is_flag=True, help="Let the data overrule some hints.")
+@click.option("--memberships", is_flag=True, help="Add a fuzzy method's degrees to the output.")
+@options.roles
+@options.reading
+@click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The random seed.")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="The method's threads.")
+def fit(table: Path, **given: Any) -> None:
+    """Find the groups in TABLE, a CSV, TSV, xlsx or Parquet file."""
+    run_fit(table, [table, given["hints"]], **given)
+
+
+def run_fit(
+    table: Any,
+    inputs: list[Path | None],
+    *,
+    output: Path | None,
+    report: Path | None,
+    as_json: bool,
+    save: Path | None = None,
+    **given: Any,
+) -> None:
+    from coterie.cli.summary import print_summary, print_written
+    from coterie.cli.terminal import print_json, working
+    from coterie.tables.write import check_format, check_outputs
+
+    check_outputs([output, report, save], inputs)
+    check_format(output)
+    with working("Finding groups"):
+        from coterie.grouping import fit_table
+
+        grouping = fit_table(table, **given)
+        summary = grouping.summary
+        grouping.write(output, report=report, save=save)
+    if as_json:
+        print_json(summary)
+    else:
+        print_summary(summary)
+        print_written([output, report, save])

@@ -1,0 +1,52 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+# The readers and writers check paths themselves, and word their own errors.
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    return "\t" if value in ("tab", "\\t") else value
+
+
+output = click.option(
+    "-o", "--output", type=PATH, help="Write every row with its group: .csv, .tsv, .parquet, .xlsx."
+)
+report = click.option("--report", type=PATH, help="Write an HTML page that explains the groups.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+reading = _together(
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
+    click.option("--separator", metavar="CHAR", callback=_separator, help="Such as ';' or tab."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file."),
+    click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
+)
+
+roles = _together(
+    click.option("--id", metavar="COL", help="The column that names the rows."),
+    click.option("--ignore", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
+    click.option("--measurement", metavar="COL", multiple=True, help="Use a column as numbers."),
+    click.option("--category", metavar="COL", multiple=True, help="Take a column as a category."),
+    click.option(
+        "--use-categories/--no-use-categories",
+        default=None,
+        help="Whether categories help to find groups, or only describe them.",
+    ),
+)

@@ -1,0 +1,48 @@
+"""`coterie predict`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from coterie.cli import options
+from coterie.tables.wording import counted, percent
+
+
+@click.command()
+@click.argument("model", type=options.PATH)
+@click.argument("table", type=options.PATH)
+@options.output
+@options.as_json
+@click.option("--same-units", is_flag=True, help="Accept values that look like a change of unit.")
+@options.reading
+def predict(
+    model: Path, table: Path, output: Path | None, as_json: bool, same_units: bool, **reading: Any
+) -> None:
+    """Place the rows of TABLE in the groups of a MODEL saved by `coterie fit --save`."""
+    from coterie.cli import terminal
+    from coterie.cli.summary import print_written
+    from coterie.storage import load
+    from coterie.tables.read import read_table
+    from coterie.tables.table import Reading
+    from coterie.tables.write import check_format, check_outputs, write_files
+
+    check_outputs([output], [model, table])
+    check_format(output)
+    with terminal.working("Placing rows"):
+        loaded = load(model)
+        results = loaded.place(read_table(table, Reading(**reading)), same_units)
+        if output is not None:
+            write_files([(output, results.writer(output))], [model, table])
+    summary = loaded.summarize(results)
+    if as_json:
+        terminal.print_json(summary)
+        return
+    placed = counted(summary["n_rows_grouped"], "row")
+    terminal.say(f"{summary['table']}: placed {placed}.", style="bold")
+    sizes = [
+        [f"Group {g['cluster']}", f"{g['size']:,}", percent(g["share"])] for g in summary["groups"]
+    ]
+    terminal.grid(sizes, right=[1, 2])
+    terminal.section("Notes", summary["notes"])
+    print_written([output])

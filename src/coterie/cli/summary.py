@@ -1,0 +1,70 @@
+"""The summary of a grouping, for a terminal."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from coterie.cli.terminal import grid, heading, say, section, shortened
+from coterie.tables.wording import counted, percent, printable, quoted
+
+_MOST_DESCRIBED = 20
+_MOST_LISTED = 100
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    say(f"{summary['table']}: {summary['verdict']}.", style="bold")
+    say(summary["explanation"])
+    section("Also plausible", (other["description"] for other in summary["alternatives"]))
+    _print_columns(summary)
+    groups = summary["groups"] if summary["n_clusters"] > 1 else []
+    for group in groups[:_MOST_DESCRIBED]:
+        _print_group(group, "" if summary["id_column"] else "row ")
+    smaller = [
+        f"Group {g['cluster']}: {counted(g['size'], 'row')}" for g in groups[_MOST_DESCRIBED:]
+    ]
+    section("Smaller groups, which --json describes", shortened(smaller))
+    if hints := summary["hints"]:
+        broken = [
+            f"Broken: {quoted(h['a'])} and {quoted(h['b'])}, {h['relation']} ({h['place']})"
+            for h in hints["broken"]
+        ]
+        section("Hints", [hints["text"], *shortened(broken)])
+    section("Notes", summary["notes"])
+
+
+def print_written(paths: Iterable[Path | None]) -> None:
+    section("Wrote", map(str, filter(None, paths)))
+
+
+def _print_columns(summary: dict[str, Any]) -> None:
+    columns = summary["columns"]
+    n_used = sum(column["used"] for column in columns)
+    n_rows = counted(summary["n_rows"], "row")
+    heading(f"Read {n_rows}; used {n_used} of {counted(len(columns), 'column')}")
+    if len(columns) > _MOST_LISTED:
+        columns = sorted(columns, key=lambda column: column["used"])
+    shown = columns[:_MOST_LISTED]
+    grid([printable(c["name"], 40), c["role"], c["reason"], c["treatment"]] for c in shown)
+    if len(columns) > len(shown):
+        say(f"and {len(columns) - len(shown):,} more, which --json lists", 2)
+
+
+def _print_group(group: dict[str, Any], prefix: str) -> None:
+    heading(
+        f"Group {group['cluster']}: {counted(group['size'], 'row')} ({percent(group['share'])})"
+    )
+    traits = [trait["text"] for trait in group["traits"]]
+    lines = [["" if index else "Stands out", text] for index, text in enumerate(traits)]
+    if rule := group["rule"]:
+        lines.append(["Rule", rule["text"]])
+        lines.append(["", rule["meaning"]])
+    exemplar = [group["exemplar"]] if group["exemplar"] else []
+    examples = {
+        "Exemplar": exemplar,
+        "Typical": group["typical"],
+        "Borderline": group["borderline"],
+    }
+    for title, rows in examples.items():
+        if rows:
+            lines.append([title, ", ".join(prefix + printable(row, 40) for row in rows)])
+    grid(lines)

@@ -1,0 +1,100 @@
+"""Runs a method on a prepared table, and puts its answer in terms of the table's rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from coterie.algorithms.assignment import Assignment
+from coterie.arrays import Floats, Ints
+from coterie.tables.hints import Hint, explain_contradiction
+from coterie.tables.ids import RowIds
+from coterie.tables.methods import Settings
+from coterie.tables.prepare import Prepared
+from coterie.tables.wording import InputError, counted
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The estimator saw `matrix`, whose row i is row `rows[i]` of the table."""
+
+    prepared: Prepared
+    settings: Settings
+    estimator: Any
+    matrix: Floats
+    rows: Ints
+    hints: Sequence[Hint] | None
+
+    @property
+    def ids(self) -> RowIds:
+        return RowIds(self.prepared.table, self.prepared.id_column)
+
+    @property
+    def assignment(self) -> Assignment:
+        fitted = self.estimator
+        return Assignment(fitted.labels_, fitted.confidence_, fitted.runner_up_)
+
+    @property
+    def exemplars(self) -> Ints | None:
+        """The table row that stands for each group, under a method that picks one."""
+        indices = getattr(self.estimator, "cluster_centers_indices_", None)
+        return None if indices is None else self.rows[indices]
+
+    @cached_property
+    def labels(self) -> Ints:
+        """For each row of the table, its group, or -1 if it has none."""
+        labels = np.full(self.prepared.table.frame.height, -1)
+        labels[self.rows] = self.estimator.labels_
+        return labels
+
+    def is_kept(self, hint: Hint) -> bool:
+        return bool(self.labels[hint.a] == self.labels[hint.b]) is hint.together
+
+
+def fit_prepared(
+    prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
+) -> Fit:
+    estimator = settings.estimator(with_hints=hints is not None)
+    features = prepared.features
+    fit = Fit(
+        prepared, settings, estimator, features.usable_matrix(), features.usable.nonzero()[0], hints
+    )
+    if settings.clusters is not None and settings.clusters > len(fit.rows):
+        raise InputError(
+            f"Cannot make {settings.clusters:,} groups of {counted(len(fit.rows), 'usable row')}."
+        )
+    pairs = {} if hints is None else hint_pairs(hints, fit.rows, fit.ids)
+    try:
+        estimator.fit(fit.matrix, **pairs)
+    except ValueError as error:
+        raise InputError(_explain(error, fit)) from error
+    return fit
+
+
+def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints]:
+    """`must_link` and `cannot_link`, as positions among the usable `rows`."""
+    position = np.full(ids.table.frame.height, -1)
+    position[rows] = np.arange(len(rows))
+    for hint in hints:
+        for row in hint[:2]:
+            if hint.together is not None and position[row] < 0:
+                raise InputError(
+                    f"{hint.where}: {ids.shown(row)} has no usable values, so it gets no group. "
+                    "Remove that line."
+                )
+    return {
+        name: position[np.array([h[:2] for h in hints if h.together is kind], int).reshape(-1, 2)]
+        for name, kind in (("must_link", True), ("cannot_link", False))
+    }
+
+
+def _explain(error: ValueError, fit: Fit) -> str:
+    if fit.hints:
+        from coterie.hints import Contradiction
+
+        if isinstance(error, Contradiction):
+            apart, *chain = ((fit.rows[i], fit.rows[j]) for i, j in [error.apart, *error.chain])
+            return explain_contradiction(apart, chain, fit.hints, fit.ids)
+    return str(error).replace("n_clusters=", "--clusters ")

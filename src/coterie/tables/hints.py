@@ -1,0 +1,89 @@
+"""Hints files: pairs of rows, named by ID, that do or do not belong together."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from coterie.tables.ids import RowIds
+from coterie.tables.read import read_table
+from coterie.tables.spelling import loose_keys
+from coterie.tables.table import Reading
+from coterie.tables.wording import InputError, NoRows, listed, quoted
+from coterie.tables.write import table_writer, write_files
+
+RELATIONS = {"same": True, "different": False, "unsure": None}
+
+
+class Hint(NamedTuple):
+    """`a` and `b` are positions in the table. `together` is None for 'unsure'."""
+
+    a: int
+    b: int
+    together: bool | None
+    file: str = "The hints"
+    place: str = ""
+
+    @property
+    def where(self) -> str:
+        return f"{self.file} {self.place}".strip()
+
+    @property
+    def relation(self) -> str:
+        return next(word for word, value in RELATIONS.items() if value is self.together)
+
+
+def read_hints(source: Any, ids: RowIds) -> list[Hint]:
+    """Read a file or a frame with the columns `a`, `b` and `relation`."""
+    try:
+        table = read_table(source, Reading(header=True))
+    except NoRows:
+        return []
+    a, b, relation = (table.frame[table.require(name)] for name in ("a", "b", "relation"))
+    file = table.name if table.path else "The hints"
+    places = [table.place(row) for row in range(table.frame.height)]
+    words = loose_keys(relation).to_list()
+    for word, cell, place in zip(words, relation, places, strict=True):
+        if word not in RELATIONS:
+            raise InputError(
+                f"{file} {place}: the relation is {quoted(cell or '')}, "
+                "but it must be same, different or unsure."
+            )
+    wheres = [f"{file} {place}" for place in places]
+    rows = zip(ids.locate(a, wheres), ids.locate(b, wheres), words, places, strict=True)
+    return [Hint(i, j, RELATIONS[word], file, place) for i, j, word, place in rows]
+
+
+def write_hints(path: Path, hints: Sequence[Hint], ids: RowIds, **extra: Sequence[str]) -> None:
+    """Replace a hints file. Each keyword adds a column, with a cell for each hint."""
+    columns = {
+        "a": ids.of(hint.a for hint in hints),
+        "b": ids.of(hint.b for hint in hints),
+        "relation": [hint.relation for hint in hints],
+        **extra,
+    }
+    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    write_files([(path, table_writer(frame, path))], inputs=[ids.table.path])
+
+
+def explain_contradiction(
+    apart: tuple[int, int], chain: Sequence[tuple[int, int]], hints: Sequence[Hint], ids: RowIds
+) -> str:
+    """`chain` lists the 'same' pairs that lead from one row of `apart` to the other."""
+    first = {(frozenset(hint[:2]), hint.together): hint for hint in reversed(hints)}
+    where = first[frozenset(apart), False].where
+    a, b = map(ids.shown, apart)
+    if not chain:
+        return f"{where}: {a} cannot be apart from itself. Remove that line."
+    links = listed(
+        (
+            f"{ids.shown(i)} = {ids.shown(j)} ({first[frozenset((i, j)), True].place})"
+            for i, j in chain
+        ),
+        20,
+    )
+    return (
+        f"Hints contradict each other: {a} and {b} must be apart ({where}), but {links}. "
+        f"Remove one of these {len(chain) + 1} lines, or give --hints-may-be-wrong."
+    )

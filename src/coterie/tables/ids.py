@@ -1,0 +1,74 @@
+"""What people call the rows: their IDs, or else their numbers from 1."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from coterie.tables.spelling import exact_keys, loose_keys
+from coterie.tables.table import Table
+from coterie.tables.wording import InputError, listed, quoted
+
+
+def unpadded(keys: pl.Series) -> pl.Series:
+    """IDs as they might be after a spreadsheet or a typist has been at them."""
+    return loose_keys(keys).str.replace(r"^0+(\d)", "$1")
+
+
+class RowIds:
+    def __init__(self, table: Table, column: str | None) -> None:
+        self.table, self.column = table, column
+
+    def of(self, rows: Iterable[int]) -> list[str]:
+        """The ID of each row position. A row whose ID is empty goes by its place in the file."""
+        rows = [int(row) for row in rows]
+        if self.column is None:
+            return [str(row + 1) for row in rows]
+        keys = exact_keys(self.table.frame[self.column].gather(rows))
+        return [key or self.table.place(row) for key, row in zip(keys, rows, strict=True)]
+
+    def shown(self, row: int) -> str:
+        name = self.of([row])[0]
+        return f"row {name}" if self.column is None else quoted(name)
+
+    def locate(self, names: pl.Series, places: list[str]) -> list[int]:
+        """The position of each named row. `places` says where each name stands, for errors."""
+        known = self._all()
+        wanted = exact_keys(names)
+        matches = _matches(known, wanted)
+        if not all(matches):
+            loose = _matches(loose_keys(known), loose_keys(wanted))
+            matches = [exact or other for exact, other in zip(matches, loose, strict=True)]
+        for name, rows, place in zip(wanted, matches, places, strict=True):
+            if len(rows) != 1:
+                raise InputError(f"{place}: {self._why_not(name, rows)}")
+        return [rows[0] for rows in matches]
+
+    def _all(self) -> pl.Series:
+        if self.column is None:
+            return pl.int_range(1, self.table.frame.height + 1, eager=True).cast(pl.String)
+        return exact_keys(self.table.frame[self.column])
+
+    def _why_not(self, name: str | None, rows: list[int]) -> str:
+        table = self.table
+        if name is None:
+            return "a row's ID is empty."
+        if rows:
+            places = listed(map(table.place, rows), 4)
+            return f"the ID {quoted(name)} is repeated in {table.name} ({places})."
+        if self.column is None:
+            return (
+                f"there is no row {quoted(name)}. {table.name} has no ID column, so its rows go by "
+                f"number, from 1 to {table.frame.height:,}. To use IDs, give --id."
+            )
+        message = f"{table.name} has no {quoted(name)} in its ID column {quoted(self.column)}."
+        if near := _matches(unpadded(self._all()), unpadded(pl.Series([name])))[0]:
+            return f"{message} It has {self.shown(near[0])}; write the ID in the same way."
+        return f"{message} If the IDs are in another column, give --id."
+
+
+def _matches(known: pl.Series, wanted: pl.Series) -> list[list[int]]:
+    rows = known.is_in(wanted.implode()).arg_true()
+    found: dict[str, list[int]] = {}
+    for key, row in zip(known.gather(rows), rows, strict=True):
+        found.setdefault(key, []).append(row)
+    return [found.get(key, []) for key in wanted]

@@ -1,0 +1,126 @@
+"""A fitted grouping reduced to what it takes to place new rows."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from coterie.algorithms.assignment import Assigner
+from coterie.arrays import Bools, Floats
+from coterie.tables.fit import Fit
+from coterie.tables.gaps import spread_rows
+from coterie.tables.prepare import Features, Preparation
+from coterie.tables.read import read_table
+from coterie.tables.results import Results, preparation_flags
+from coterie.tables.table import Reading, Table
+from coterie.tables.wording import InputError, amount, counted, quoted, rounded
+
+UNFAMILIAR = "unlike any row seen"
+_LANDMARKS = 1000
+
+
+@dataclass(frozen=True)
+class Territory:
+    """Where the fitted rows lay: within `reach` of one of these prepared rows."""
+
+    landmarks: Floats
+    reach: float
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Territory":
+        centres = getattr(fit.estimator, "cluster_centers_", fit.matrix[:0])
+        rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS)], axis=0)
+        spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
+        # Twice the widest usual spacing, and never under one deviation of a column.
+        return cls(np.vstack([rows, centres]), max(1.0, 2 * float(np.quantile(spacing, 0.98))))
+
+    def excludes(self, matrix: Floats) -> Bools:
+        tree = KDTree(self.landmarks)
+        return np.isinf(tree.query(matrix, distance_upper_bound=self.reach, workers=-1)[0])
+
+
+@dataclass(frozen=True)
+class Model:
+    """Places new rows in the groups found earlier. Get one from `coterie.load`."""
+
+    method: str
+    n_clusters: int
+    preparation: Preparation
+    assigner: Assigner
+    territory: Territory
+
+    @classmethod
+    def of(cls, fit: Fit) -> "Model":
+        return cls(
+            fit.settings.method,
+            int(fit.estimator.n_clusters_),
+            fit.prepared.preparation,
+            fit.estimator.assigner_,
+            Territory.of(fit),
+        )
+
+    def predict(self, table: str | Path | Any, *, same_units: bool = False, **reading: Any) -> Any:
+        """The rows of a file or a frame, plus `cluster`, `confidence`, `runner_up` and `flag`.
+
+        `same_units=True` accepts values that look like a change of unit. The other keywords are
+        `fit_table`'s for reading: `encoding`, `separator`, `decimal`, `sheet` and `header`.
+        """
+        return self.place(read_table(table, Reading(**reading)), same_units).rows()
+
+    def place(self, table: Table, same_units: bool = False) -> Results:
+        features = self.preparation.apply(table)
+        self._check_filled(table, features)
+        if not same_units:
+            self._check_units(table, features)
+        matrix = features.usable_matrix()
+        unfamiliar = np.flatnonzero(features.usable)[self.territory.excludes(matrix)]
+        flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
+        # With every row placed, the assigner never meets an empty matrix.
+        placed = self.assigner.assign(np.ascontiguousarray(features.matrix))
+        return Results(table, features, placed.take(np.flatnonzero(features.usable)), flags)
+
+    def summarize(self, results: Results) -> dict[str, Any]:
+        """What `coterie predict --json` prints."""
+        table, labels, notes = results.table, results.assignment.labels, results.notes()
+        odd = {UNFAMILIAR: results.flags[UNFAMILIAR]}
+        odd |= {f"with a new value in {quoted(c)}": r for c, r in results.features.unseen.items()}
+        for what, rows in odd.items():
+            if len(rows):
+                first = table.place(rows[0])
+                notes.append(f"Flagged {counted(len(rows), 'row')} {what}, first on {first}.")
+        sizes = np.bincount(labels[labels >= 0], minlength=self.n_clusters).tolist()
+        return {
+            "table": table.name,
+            "n_rows": table.frame.height,
+            "n_rows_grouped": len(labels),
+            "n_unfamiliar": len(results.flags[UNFAMILIAR]),
+            "groups": [
+                {"cluster": cluster, "size": size, "share": size / max(len(labels), 1)}
+                for cluster, size in enumerate(sizes)
+            ],
+            "notes": notes,
+        }
+
+    def _check_filled(self, table: Table, features: Features) -> None:
+        """A column with nothing in it is as good as missing, unless the rows are very few."""
+        for name, numbers in features.numbers.items():
+            if np.isnan(numbers.values).all() and len(numbers.values) >= 10:
+                raise InputError(f"Column {quoted(name)} of {table.name} holds no numbers.")
+
+    def _check_units(self, table: Table, features: Features) -> None:
+        for scale in self.preparation.scales:
+            numbers = features.numbers[scale.name]
+            if scale.unit and numbers.unit and scale.unit != numbers.unit:
+                change = f"it is in {quoted(numbers.unit)}, but was in {quoted(scale.unit)}"
+            elif factor := scale.evident_factor(numbers.values):
+                new, old = (amount(rounded(x, x / 10)) for x in (scale.usual * factor, scale.usual))
+                change = f"its values are around {new}, but were around {old}"
+            else:
+                continue
+            raise InputError(
+                f"Column {quoted(scale.name)} of {table.name} seems to have changed its unit: "
+                f"{change} when the groups were found. Convert it, or give --same-units if the "
+                "values are right."
+            )

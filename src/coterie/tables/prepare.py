@@ -1,0 +1,179 @@
+"""From a table to the matrix that an estimator sees, and the recipe to do it again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coterie.arrays import Bools, Floats, Ints
+from coterie.tables.categories import Coding, embed
+from coterie.tables.columns import Column, Role, level_codes
+from coterie.tables.gaps import choose_donors, fill_gaps
+from coterie.tables.numbers import Numbers, read_numbers
+from coterie.tables.roles import assign_roles, has_id_name
+from coterie.tables.scaling import Scale, fit_scale
+from coterie.tables.spelling import name_key
+from coterie.tables.table import Table
+from coterie.tables.wording import InputError, counted, listed, quoted
+
+Names = str | Sequence[str] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overrides:
+    """Roles that the user sets. `use_categories=None` uses them only where they are needed."""
+
+    id: str | None = None
+    ignore: Names = None
+    measurement: Names = None
+    category: Names = None
+    use_categories: bool | None = None
+
+    def roles(self, table: Table) -> dict[str, Role]:
+        given: dict[str, Role] = {}
+        roles = (Role.IGNORED, Role.MEASUREMENT, Role.CATEGORY, Role.ID)
+        choices = (self.ignore, self.measurement, self.category, self.id)
+        for role, names in zip(roles, choices, strict=True):
+            for name in [names] if isinstance(names, str) else names or ():
+                column = table.require(str(name))
+                if given.get(column, role) != role != Role.ID:
+                    raise InputError(f"Column {quoted(column)} is both {given[column]} and {role}.")
+                given[column] = role
+        return given
+
+
+@dataclass(frozen=True)
+class Features:
+    """A row of `matrix` for each row of the table. Rows that are not `usable` had no value.
+
+    `gaps` and `unseen` give, by column, the rows with no value and those with a new one.
+    """
+
+    matrix: Floats
+    usable: Bools
+    gaps: dict[str, Ints]
+    unseen: dict[str, Ints]
+    numbers: dict[str, Numbers]
+
+    def usable_matrix(self) -> Floats:
+        return np.ascontiguousarray(self.matrix if self.usable.all() else self.matrix[self.usable])
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """All that is needed to prepare new rows. It holds no ID and no free text."""
+
+    scales: tuple[Scale, ...]
+    codings: tuple[Coding, ...]
+    donors: Floats
+
+    @property
+    def columns(self) -> list[str]:
+        return [scale.name for scale in self.scales] + [coding.name for coding in self.codings]
+
+    def apply(self, table: Table) -> Features:
+        """Prepare another table, whose columns are matched by name."""
+        found = {name: table.find(name) for name in self.columns}
+        if missing := [name for name, match in found.items() if match is None]:
+            raise InputError(
+                f"{table.name} lacks {counted(len(missing), 'column')} that the groups were found "
+                f"with: {listed(map(quoted, missing))}. {table.list_columns()}"
+            )
+        read = read_numbers(table, [str(found[scale.name]) for scale in self.scales])
+        numbers = {scale.name: read[str(found[scale.name])] for scale in self.scales}
+        codes = [level_codes(table.frame[str(found[c.name])], c.keys) for c in self.codings]
+        return self.fill(self.encode(table.frame.height, numbers, codes))
+
+    def encode(self, n_rows: int, numbers: dict[str, Numbers], codes: list[Ints]) -> Features:
+        """The features, with NaN where a measurement is missing."""
+        n_axes = self.codings[0].points.shape[1] if self.codings else 0
+        matrix = np.zeros((n_rows, len(self.scales) + n_axes), order="F")
+        gaps: dict[str, Ints] = {}
+        unseen: dict[str, Ints] = {}
+        for index, scale in enumerate(self.scales):
+            matrix[:, index] = scale.apply(numbers[scale.name].values)
+            gaps[scale.name] = np.flatnonzero(np.isnan(matrix[:, index]))
+        for coding, code in zip(self.codings, codes, strict=True):
+            matrix[:, len(self.scales) :] += coding.points[code]
+            gaps[coding.name] = np.flatnonzero(code < 0)
+            if not coding.has_rare:
+                unseen[coding.name] = np.flatnonzero(code == len(coding.keys))
+        n_gaps = np.bincount(np.concatenate(list(gaps.values())), minlength=n_rows)
+        return Features(matrix, n_gaps < len(gaps), gaps, unseen, numbers)
+
+    def fill(self, features: Features) -> Features:
+        fill_gaps(features.matrix, np.flatnonzero(_has_gaps(features)), self.donors)
+        return features
+
+
+@dataclass(frozen=True)
+class Prepared:
+    table: Table
+    columns: list[Column]
+    id_column: str | None
+    preparation: Preparation
+    features: Features
+
+
+def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
+    overrides = overrides or Overrides()
+    if table.frame.height < 2:
+        raise InputError(f"{table.name} has only one row. Finding groups takes at least two.")
+    columns = assign_roles(table, overrides.roles(table))
+    # By name, so that the order of the columns cannot settle a tie.
+    by_name = sorted(columns, key=lambda column: (name_key(column.name), column.name))
+    measured = [(c, c.numbers, c.ordered) for c in by_name if c.numbers and c.ordered is not None]
+    scales = tuple(fit_scale(c.name, numbers.unit, ordered) for c, numbers, ordered in measured)
+    codings, codes = _code_categories(by_name, len(scales), overrides.use_categories)
+    if not scales and not codings:
+        reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
+        raise InputError(
+            f"{table.name} has no usable column to find groups with. It has {reasons}. "
+            "If one of these holds measurements, name it with --measurement."
+        )
+    preparation = Preparation(scales, codings, np.empty(0))
+    features = preparation.encode(table.frame.height, {c.name: n for c, n, _ in measured}, codes)
+    if features.usable.sum() < 2:
+        raise InputError(f"{table.name} has fewer than two rows with a usable value.")
+    donors = choose_donors(features.matrix, np.flatnonzero(~_has_gaps(features)))
+    preparation = replace(preparation, donors=donors)
+    id_column = table.require(overrides.id) if overrides.id else _naming_column(by_name)
+    return Prepared(table, columns, id_column, preparation, preparation.fill(features))
+
+
+def _has_gaps(features: Features) -> Bools:
+    has_gaps = np.zeros(len(features.matrix), dtype=bool)
+    for name in features.numbers:
+        has_gaps[features.gaps[name]] = True
+    return has_gaps
+
+
+def _naming_column(columns: list[Column]) -> str | None:
+    """The likeliest column to name the rows: one called an ID before any other."""
+    candidates = [column for column in columns if column.names_rows]
+    candidates.sort(key=lambda c: (name_key(c.name) != "id", not has_id_name(c.name)))
+    return candidates[0].name if candidates else None
+
+
+def _code_categories(
+    columns: list[Column], n_measurements: int, wanted: bool | None
+) -> tuple[tuple[Coding, ...], list[Ints]]:
+    """Beside measurements, categories count only where they are many and agree with each other.
+
+    Otherwise any weight at all would slice each real group by sex, region and so on.
+    """
+    found = [(column.name, column.levels) for column in columns if column.levels]
+    needed = wanted or not n_measurements
+    if not found or wanted is False or not (needed or len(found) >= max(3, 2 * n_measurements)):
+        return (), []
+    codes = [levels.codes for _, levels in found]
+    points, agreement = embed(codes, [len(levels.keys) + 1 for _, levels in found])
+    if not points[0].size or not (needed or agreement > 2):
+        return (), []
+    # Together they never weigh more than the measurements do.
+    weight = np.sqrt(min(len(found) / 2, n_measurements) or 1)
+    codings = tuple(
+        Coding(name, levels.keys, weight * own, bool((levels.codes == len(levels.keys)).any()))
+        for (name, levels), own in zip(found, points, strict=True)
+    )
+    return codings, codes

@@ -1,0 +1,104 @@
+"""The input rows with the result's columns added, and the notes that go with them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from coterie.algorithms.assignment import Assignment
+from coterie.arrays import Ints
+from coterie.tables.prepare import Features
+from coterie.tables.spelling import unused_name
+from coterie.tables.table import Table
+from coterie.tables.wording import counted, listed, quoted
+from coterie.tables.write import Writer, table_writer, with_numbers
+
+NO_VALUES = "no usable values"
+
+
+@dataclass(frozen=True)
+class Results:
+    """`assignment` and each `extra` column cover the usable rows. `flags` maps text to rows."""
+
+    table: Table
+    features: Features
+    assignment: Assignment
+    flags: dict[str, Ints]
+    extra: dict[str, Any] = field(default_factory=dict)
+
+    def added_columns(self) -> pl.DataFrame:
+        labels, confidence, runner_up = self.assignment
+        core = {
+            "cluster": pl.Series(labels, dtype=pl.Int64).replace(-1, None),
+            "confidence": np.round(confidence.astype(float), 4),
+            "runner_up": pl.Series(runner_up, dtype=pl.Int64).replace(-1, None),
+        }
+        added, usable = pl.DataFrame(core | self.extra), self.features.usable
+        if not usable.all():
+            source = pl.Series(usable.cumsum() - 1).scatter(np.flatnonzero(~usable), None)
+            added = added.select(pl.all().gather(source))
+        added = added.insert_column(len(core), _flag_column(self.flags, len(usable)))
+        taken = {name.strip().casefold() for name in self.table.frame.columns}
+        return added.rename({name: unused_name(name, taken) for name in added.columns})
+
+    def rows(self) -> Any:
+        """A pandas frame for a pandas input, and otherwise a Polars one."""
+        added, source = self.added_columns(), self.table.pandas_source
+        if source is None:
+            return with_numbers(self.table.frame, self._numeric()).hstack(added)
+        rows = source.copy()
+        for column in added:
+            rows[column.name] = column.to_numpy()
+            if column.dtype.is_integer() and column.has_nulls():
+                rows[column.name] = rows[column.name].astype("Int64")
+        return rows
+
+    def writer(self, path: Path) -> Writer:
+        return table_writer(self.table.frame.hstack(self.added_columns()), path, self._numeric())
+
+    def notes(self) -> list[str]:
+        """What was skipped, filled or not understood, naming the first cells of each column."""
+        table, usable = self.table, self.features.usable
+        notes = list(table.notes)
+        for name, numbers in self.features.numbers.items():
+            if len(strays := numbers.strays):
+                cells = table.frame[table.require(name)]
+                shown = [f"{quoted(cells[int(r)])} ({table.place(r)})" for r in strays[:3]]
+                notes.append(
+                    f"Column {quoted(name)} has {counted(len(strays), 'cell')} with no usable "
+                    f"number, taken as a gap: {', '.join(shown)}{'...' * (len(strays) > 3) or '.'}"
+                )
+        gaps = {name: rows[usable[rows]] for name, rows in self.features.gaps.items()}
+        if n_filled := len(np.unique(np.concatenate(list(gaps.values())))):
+            names = listed(quoted(name) for name, rows in gaps.items() if len(rows))
+            notes.append(f"Filled gaps in {counted(n_filled, 'row')}, in {names}.")
+        if len(empty := np.flatnonzero(~usable)):
+            first = ", ".join(map(table.place, empty[:3])) + "..." * (len(empty) > 3)
+            notes.append(f"No group for {counted(len(empty), 'row')} with {NO_VALUES} ({first}).")
+        return notes
+
+    def _numeric(self) -> list[str]:
+        return [self.table.require(name) for name in self.features.numbers]
+
+
+def preparation_flags(features: Features) -> dict[str, Ints]:
+    flags: dict[str, Ints] = {NO_VALUES: np.flatnonzero(~features.usable)}
+    for name, rows in features.gaps.items():
+        strays = features.numbers[name].strays if name in features.numbers else rows[:0]
+        flags[f"not a number in {name}"] = strays
+        flags[f"gap filled in {name}"] = rows[features.usable[rows]]
+    return flags | {f"new value in {name}": rows for name, rows in features.unseen.items()}
+
+
+def _flag_column(flags: dict[str, Ints], n_rows: int) -> pl.Series:
+    column = pl.repeat(None, n_rows, dtype=pl.String, eager=True).alias("flag")
+    texts = pl.Series(list(flags)).gather(
+        np.repeat(np.arange(len(flags)), [len(rows) for rows in flags.values()])
+    )
+    if texts.is_empty():
+        return column
+    pairs = pl.DataFrame({"row": np.concatenate(list(flags.values())), "text": texts})
+    joined = pairs.group_by("row").agg(pl.col("text").str.join("; ")).sort("row")
+    return column.scatter(joined["row"], joined["text"])

@@ -1,0 +1,123 @@
+"""The whole result as plain data, from which the terminal, --json and the report all speak."""
+
+from dataclasses import asdict
+from typing import Any
+
+from coterie.tables.columns import Column, Role
+from coterie.tables.describe import Group
+from coterie.tables.fit import Fit
+from coterie.tables.methods import METHODS
+from coterie.tables.wording import counted, percent
+
+_MOST_ALTERNATIVES = 4
+_FAMILIES = {
+    "peaks": "density peaks (crowded regions of any shape, with thin ground between them)",
+    "mixture": "a mixture (oval clouds of rows, which may overlap)",
+}
+
+
+def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
+    table, fitted = fit.prepared.table, fit.estimator
+    candidates = list(getattr(fitted, "candidates_", []))
+    if getattr(fitted, "converged_", True) is False:
+        notes = [*notes, "The method stopped before it had settled, so the groups may be rough."]
+    stability = getattr(fitted, "stability_", None)
+    return {
+        "table": table.name,
+        "n_rows": table.frame.height,
+        "n_rows_grouped": len(fit.rows),
+        "id_column": fit.prepared.id_column,
+        "method": fit.settings.method,
+        "n_clusters": len(groups),
+        "verdict": _verdict(fit, len(groups)),
+        "explanation": _explanation(fit, len(groups), candidates, stability),
+        "stability": None if stability is None else float(stability),
+        "alternatives": _alternatives(candidates),
+        "columns": [_column(fit, column) for column in fit.prepared.columns],
+        "groups": [asdict(group) for group in groups],
+        "hints": _hints(fit),
+        "notes": notes,
+    }
+
+
+def _verdict(fit: Fit, n_groups: int) -> str:
+    rows = counted(len(fit.rows), "row")
+    if fit.settings.clusters is not None:
+        return f"{counted(n_groups, 'group')} in {rows}, as asked"
+    return f"{n_groups:,} groups found in {rows}" if n_groups > 1 else f"{rows}, no groups found"
+
+
+def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: float | None) -> str:
+    method = METHODS[fit.settings.method].title
+    if candidates:
+        method = (
+            f"{_FAMILIES.get(candidates[0].method, candidates[0].method)}, chosen automatically"
+        )
+    metric = f", with {fit.estimator.metric} distance" if fit.settings.metric else ""
+    if n_groups == 1 and fit.settings.clusters is None:
+        return (
+            "The rows form a single cloud, with no clear division in the columns that were used. "
+            "To divide them anyway, ask for a number of groups with --clusters."
+        )
+    sentences = [f"Method: {method}{metric}."]
+    if stability is not None and n_groups > 1:
+        firmness = (
+            "firm" if stability >= 0.85 else "fairly firm" if stability >= 0.6 else "tentative"
+        )
+        sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
+    return " ".join(sentences)
+
+
+def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
+    """The best of the runners-up for each other number of groups."""
+    best: dict[int, Any] = {}
+    for candidate in candidates:
+        best.setdefault(candidate.n_clusters, candidate)
+    return [
+        {
+            "method": other.method,
+            "n_clusters": int(other.n_clusters),
+            "evidence": float(other.evidence),
+            "description": other.description,
+        }
+        for other in list(best.values())[1 : 1 + _MOST_ALTERNATIVES]
+    ]
+
+
+def _column(fit: Fit, column: Column) -> dict[str, Any]:
+    preparation = fit.prepared.preparation
+    used = column.name in fit.prepared.features.gaps
+    if used:
+        skewed = any(scale.name == column.name and scale.knee for scale in preparation.scales)
+        treatment = "used, with its skew compressed" if skewed else "used"
+    elif column.name == fit.prepared.id_column:
+        treatment = "left out; names the rows"
+    else:
+        treatment = "left out; describes groups" if column.role == Role.CATEGORY else "left out"
+    return {
+        "name": column.name,
+        "role": str(column.role),
+        "reason": column.reason,
+        "used": used,
+        "treatment": treatment,
+    }
+
+
+def _hints(fit: Fit) -> dict[str, Any] | None:
+    if fit.hints is None:
+        return None
+    firm = [hint for hint in fit.hints if hint.together is not None]
+    broken = [hint for hint in firm if not fit.is_kept(hint)]
+    a, b = fit.ids.of(hint.a for hint in broken), fit.ids.of(hint.b for hint in broken)
+    n_kept, n_unsure = len(firm) - len(broken), len(fit.hints) - len(firm)
+    unsure = f" {n_unsure:,} marked unsure played no part." if n_unsure else ""
+    return {
+        "given": len(firm),
+        "kept": n_kept,
+        "unsure": n_unsure,
+        "text": f"Kept {n_kept:,} of {counted(len(firm), 'hint')}.{unsure}",
+        "broken": [
+            {"a": i, "b": j, "relation": hint.relation, "place": hint.where}
+            for i, j, hint in zip(a, b, broken, strict=True)
+        ],
+    }

@@ -1,0 +1,71 @@
+"""A table as it was read: its cells, and where each row came from."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from coterie.arrays import Ints
+from coterie.tables.spelling import name_key
+from coterie.tables.wording import InputError, listed, quoted
+
+Options = TypeVar("Options")
+
+
+def take_options(kind: type[Options], given: dict[str, Any]) -> Options:
+    """Build a dataclass of options from its own keywords, which are removed from `given`."""
+    names = [field.name for field in fields(kind) if field.name in given]  # type: ignore[arg-type]
+    return kind(**{name: given.pop(name) for name in names})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the user says about a file. Whatever is None is worked out from the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types."""
+
+    frame: pl.DataFrame
+    name: str
+    path: Path | None = None
+    lines: Ints | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    has_header: bool = True
+    notes: tuple[str, ...] = ()
+    pandas_source: Any = None
+
+    def place(self, row: int) -> str:
+        """Where a person finds the row at this position."""
+        if self.lines is None:
+            return f"row {row + 1}"
+        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def find(self, name: str) -> str | None:
+        """The column with this name, whatever its letter case, spacing and punctuation."""
+        if name in self.frame.schema:
+            return name
+        key = name_key(name)
+        matches = [column for column in self.frame.columns if name_key(column) == key]
+        if len(matches) > 1:
+            choices = listed(map(quoted, matches))
+            raise InputError(f"In {self.name}, {quoted(name)} could mean {choices}. Rename one.")
+        return matches[0] if matches else None
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"{self.name} has no column {quoted(name)}. {self.list_columns()}")
+        return found
+
+    def list_columns(self) -> str:
+        return f"Its columns are {listed(map(quoted, self.frame.columns), 20)}."

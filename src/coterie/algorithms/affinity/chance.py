@@ -1,44 +1,87 @@
 """How much better do clusters separate than they would in a shapeless cloud of the same spread?"""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.affinity.costs import Costs, distance_matrix
-from coterie.algorithms.affinity.selection import Selection
+from coterie.algorithms.affinity.costs import distance_matrix
+from coterie.algorithms.affinity.ladder import Ladder
 from coterie.algorithms.summary import summarize
 from coterie.arrays import Floats, Ints
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import PointSet
+from coterie.distances.folds import Squares
 
 _MOST_CLOUD_ROWS = 6000
 _DETOURS_TRIED = 16
+_LEAD_OVER_GAUSSIAN = 0.05
+_SILHOUETTE_NOISE = 0.5  # over sqrt(rows): how far two samples' mean silhouettes tend to differ
+
+_Cloud = tuple[Coordinates, Floats]
 
 
 class Yardstick:
-    """Works from distances alone, so a matrix is judged as the rows behind it would be."""
+    """Compares clusters of these points with clusters of Gaussian and uniform clouds."""
 
     def __init__(self, points: PointSet, weights: Floats, n_rows: int) -> None:
-        self._distances, self._weights, self._n_rows = distance_matrix(points), weights, n_rows
+        self._points, self._weights = points, weights
+        self._n_rows, self._distances = min(n_rows, _MOST_CLOUD_ROWS), distance_matrix(points)
         self._distances /= self._distances.max() or 1.0
         self.degree = points.degree if isinstance(points, Coordinates) else _degree(self._distances)
 
-    def excess(self, exemplars: Ints) -> float:
-        """The silhouette of these clusters, less that of as many clusters in the cloud."""
-        cloud, weights = self._cloud
-        selection = Selection(Costs(cloud), weights, 0 * weights, np.zeros(0, np.int64))
-        by_chance = selection.resize(len(exemplars)).polish(keep_count=True).exemplars
-        real = _silhouette(self._distances ** (1 / self.degree), self._weights, exemplars)
-        return real - _silhouette(distance_matrix(cloud) ** (1 / self.degree), weights, by_chance)
+    def silhouette(self, exemplars: Ints) -> float:
+        return _silhouette(self._distances ** (1 / self.degree), self._weights, exemplars)
+
+    def lead(self, exemplars: Ints) -> float:
+        """The silhouette of these clusters less that of as many in a Gaussian cloud.
+
+        It is 0 if the lead is small, or if a uniform cloud would divide about as well.
+        """
+        real = self.silhouette(exemplars)
+        lead = real - self._by_chance(self._gaussian, len(exemplars))
+        if lead < _LEAD_OVER_GAUSSIAN:
+            return 0.0
+        noise = _SILHOUETTE_NOISE / np.sqrt(self._n_rows)
+        return lead if real - self._by_chance(self._uniform, len(exemplars)) >= noise else 0.0
+
+    def _by_chance(self, cloud: _Cloud, count: int) -> float:
+        points, weights = cloud
+        exemplars = Ladder.climb(points, weights, [count]).exemplars[count]
+        return _silhouette(distance_matrix(points) ** (1 / self.degree), weights, exemplars)
 
     @cached_property
-    def _cloud(self) -> tuple[Coordinates, Floats]:
-        """A Gaussian sample with the points' principal spreads, summarised as they were."""
+    def _model(self) -> tuple[Floats, Metric]:
+        """A square root of the points' covariance, and the metric to use on a cloud that has it."""
+        points = self._points
+        if (
+            isinstance(points, Coordinates)
+            and not isinstance(points.metric.fold, Squares)
+            and points.rows.shape[1] <= len(points)
+        ):
+            # These metrics depend on the axes, so the cloud keeps them.
+            covariance = np.cov(points.rows.T, aweights=self._weights, ddof=0)
+            variances, axes = np.linalg.eigh(np.atleast_2d(covariance))
+            return axes * np.sqrt(variances.clip(0)) @ axes.T, points.metric
+        # From distances alone, so that a matrix is judged as the rows behind it would be.
         spreads = _principal_spreads(self._distances ** (2 / self.degree), self._weights)
-        n = min(self._n_rows, _MOST_CLOUD_ROWS)
-        rows = np.random.default_rng(0).normal(size=(n, len(spreads))) * spreads
-        summary = summarize(rows, np.full(n, self._weights.sum() / n), len(self._weights))
-        metric = Metric("sqeuclidean" if self.degree == 2 else "euclidean")
+        return np.diag(spreads), Metric("sqeuclidean" if self.degree == 2 else "euclidean")
+
+    @cached_property
+    def _gaussian(self) -> _Cloud:
+        return self._cloud(np.random.default_rng(0).standard_normal)
+
+    @cached_property
+    def _uniform(self) -> _Cloud:
+        return self._cloud(partial(np.random.default_rng(0).uniform, -np.sqrt(3), np.sqrt(3)))
+
+    def _cloud(self, draw: Callable[..., Any]) -> _Cloud:
+        """A sample of unit variance, given the points' spread and summarised as they were."""
+        root, metric = self._model
+        rows = draw((self._n_rows, len(root))) @ root
+        weights = np.full(len(rows), self._weights.sum() / len(rows))
+        summary = summarize(rows, weights, len(self._weights))
         return Coordinates(metric, rows[summary.rows]), summary.weights
 
 

@@ -10,7 +10,7 @@ from coterie.arrays import Floats
 from coterie.jit import inlined, kernel
 from coterie.neighbors import LEAF
 
-RECALL_STRIDE = 16  # the history is read in whole multiples of this, which suits vector units
+RECALL_STRIDE = 32  # the history is read in whole multiples of this, which suits vector units
 
 
 class _Leaders(NamedTuple):
@@ -92,9 +92,10 @@ def _lead_among_known(
         winners.availability[i, slot] = availability
         top = _challenged(top, k, winners.similarity[i, slot], availability)
     k, similarity = rows.runner_up[i], rows.runner_up_similarity[i]
-    if k >= 0 and not _has_own_messages(i, k, winners):
-        top = _challenged(top, k, similarity, _recall(i, k, similarity, history, clock.depth))
-    return top
+    is_counted = _has_own_messages(i, k, winners)
+    # No branch around the call: Numba would count references to every array, for every row.
+    availability = _recall(i, k, similarity, history, 0 if is_counted else clock.depth)
+    return _challenged(top, k, similarity, -np.inf if is_counted else availability)
 
 
 @inlined

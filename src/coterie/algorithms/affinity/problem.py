@@ -66,7 +66,7 @@ class Problem:
     def preference(self, price: float) -> float:
         """The preference that gives a row of weight 1 this price."""
         for _ in range(self.points.degree):
-            price *= self.unit
+            price *= float(self.unit)
         return (self.top or 0.0) - price
 
     def assigner(self, exemplars: Ints, input_rows: Ints) -> Assigner:

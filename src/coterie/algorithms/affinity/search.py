@@ -9,9 +9,9 @@ from coterie.algorithms.affinity.costs import Costs, distance_matrix
 from coterie.algorithms.affinity.median import median_distance
 from coterie.algorithms.affinity.medoids import medoid_step, settle_on_all_rows
 from coterie.algorithms.affinity.memory import require_memory
-from coterie.algorithms.affinity.pilot import NO_ROWS, POINTS_PER_CLUSTER, run_pilot
+from coterie.algorithms.affinity.pilot import POINTS_PER_CLUSTER, run_pilot
 from coterie.algorithms.affinity.replay import Run, Schedule, bytes_needed, propagate
-from coterie.algorithms.affinity.selection import Selection
+from coterie.algorithms.affinity.selection import NO_ROWS, Selection
 from coterie.algorithms.summary import summarize
 from coterie.arrays import Floats, Ints
 from coterie.distances import MatrixRows

@@ -15,6 +15,8 @@ _MARGIN = 1 + 1e-9
 # Among more candidates than this, the most promising share is settled before the rest are retried.
 _MOST_WITHOUT_SHORTLIST, _SHORTLIST_SHARE = 1024, 1 / 8
 
+NO_ROWS: Ints = np.zeros(0, np.int64)
+
 
 class Selection:
     """Exemplars, and each row's links to the nearest two. An empty start becomes the medoid."""

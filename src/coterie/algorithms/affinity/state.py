@@ -35,7 +35,7 @@ class RowState(NamedTuple):
     is_exemplar: Bools
     best: Floats  # M
     damped_best: Floats  # bar(M)
-    runner_up: Ints  # the column that came second last time, or -1
+    runner_up: Ints  # the column that came second last time, or at first the row itself
     runner_up_similarity: Floats
 
     @classmethod
@@ -49,7 +49,7 @@ class RowState(NamedTuple):
             np.zeros(n, bool),
             best,
             damped_best,
-            np.full(n, -1),
+            np.arange(n),
             similarity,
         )
 

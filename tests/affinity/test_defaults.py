@@ -59,7 +59,15 @@ def test_every_form_of_input_gives_the_same_groups(data, options):
     assert model.set_params(n_clusters=5).fit(data).n_clusters_ == 5
 
 
-@pytest.mark.parametrize("options", [{}, {"preference": None}, {"preference": -20}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"preference": None},
+        {"preference": -20},
+        *({"preference": None, "damping": damping} for damping in (0.5, 0.9, 0.95)),
+    ],
+)
 def test_four_points_are_two_pairs_for_every_seed(options):
     for seed in range(20):
         model = AffinityPropagation(random_state=seed, **options)
@@ -100,6 +108,10 @@ def test_degenerate_tables_give_the_obvious_groups(rows, labels):
 def test_a_shapeless_cloud_is_one_cluster(draw, metric):
     cloud = getattr(np.random.default_rng(1), draw)(size=(400, 2))
     assert AffinityPropagation(metric=metric).fit(cloud).n_clusters_ == 1
+
+
+def test_a_lattice_is_not_many_small_clusters():
+    assert AffinityPropagation(metric="manhattan").fit(np.arange(100)[:, None]).n_clusters_ == 1
 
 
 def test_a_far_off_row_does_not_hide_the_groups():

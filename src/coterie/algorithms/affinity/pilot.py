@@ -43,11 +43,14 @@ def run_pilot(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | 
     start = NO_ROWS
     if n_clusters is None:
         # Weights that add up to less than the rows still stand for that many rows.
-        copies = summary.weights * max(1, n_rows / weights.sum())
-        start, doubt = _choose(points.take(summary.rows), copies, n_rows)
+        scale = max(1, n_rows / weights.sum())
+        start, doubt = _choose(points.take(summary.rows), scale * summary.weights, n_rows)
         if doubt is not None:
             fine = summarize(points, weights, _FINE_POINTS)
-            if len(many := _many_small_clusters(points.take(fine.rows), fine.weights, *doubt)):
+            many = _many_small_clusters(
+                points.take(fine.rows), scale * fine.weights, n_rows, *doubt
+            )
+            if len(many):
                 summary, start = fine, many
     k = n_clusters or len(start)
     around = [k, k + 1, k, k - 1, k]
@@ -97,7 +100,9 @@ def _best_finalist(
     )
 
 
-def _many_small_clusters(points: PointSet, weights: Floats, tried: int, clear: float) -> Ints:
+def _many_small_clusters(
+    points: PointSet, weights: Floats, n_rows: int, tried: int, clear: float
+) -> Ints:
     """A convincing set of more than `tried` exemplars, if dropping them one by one meets any."""
     most = len(points) // 3  # fewer points to a cluster may lie close together by chance
     if most <= tried:
@@ -105,4 +110,7 @@ def _many_small_clusters(points: PointSet, weights: Floats, tried: int, clear: f
     counts = range(most + 2, tried - 2, -1)
     ladder = Ladder.climb(points, weights, counts, np.arange(len(points)), swap=False)
     widths = ladder.widths(range(tried + 1, most + 1), at_no_cost=clear)
-    return next((ladder.exemplars[k] for k in widths if widths[k] >= clear), NO_ROWS)
+    k = next(iter(widths), 0)
+    if k and widths[k] >= clear and Yardstick(points, weights, n_rows).lead(ladder.exemplars[k]):
+        return ladder.exemplars[k]
+    return NO_ROWS

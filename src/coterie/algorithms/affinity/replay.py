@@ -46,6 +46,7 @@ class Run(NamedTuple):
     exemplars: Ints
     n_iter: int
     converged: bool
+    evidence: Floats  # a(k,k) + r(k,k) of each exemplar, in rising order
 
 
 def bytes_needed(points: PointSet, schedule: Schedule) -> int:
@@ -67,7 +68,9 @@ def propagate(points: PointSet, weights: Floats, preference: Floats, schedule: S
         converged = (
             n_exemplars > 0 and min(unchanged, messages.done - 1) >= schedule.convergence_iter
         )
-    return Run(np.sort(order[messages.rows.is_exemplar]), messages.done, converged)
+    rows = messages.rows
+    evidence = np.sort((rows.own_availability + rows.own_responsibility)[rows.is_exemplar])
+    return Run(np.sort(order[rows.is_exemplar]), messages.done, converged, evidence)
 
 
 class _Messages:

@@ -19,6 +19,7 @@ from coterie.distances.composite import Called, PointSet
 
 MOST_EXACT_ROWS, SUMMARY_POINTS, MOST_SUMMARY_POINTS = 4000, 2000, 32_000
 _DAMPING, _RESTART_DAMPING = 0.9, 0.97
+_TIED = 1e-6
 _TIE_BREAK, _GOLDEN = 1e-9, 0.6180339887498949
 
 # Each row's price, or the rule that finds one price for all.
@@ -134,6 +135,8 @@ def _search(
     elif len(exemplars) == 0 or settings.n_clusters not in (None, len(exemplars)):
         selection = Selection(Costs(points), weights, prices, exemplars)
         exemplars = selection.resize(settings.n_clusters or 1).exemplars
+    elif settings.refine is None and _has_tied_exemplars(run, prices):
+        exemplars = Selection(Costs(points), weights, prices, exemplars).prune().exemplars
     if refine == "medoid":
         exemplars = medoid_step(points, weights, prices, exemplars)
     return Found(exemplars, price, run.n_iter, run.converged)
@@ -148,6 +151,11 @@ def _pass_messages(points: PointSet, weights: Floats, prices: Floats, settings: 
         if run.converged or len(schedules) == 1:
             return run
     return run._replace(exemplars=NO_ROWS)  # an oscillating set is a worse start than none
+
+
+def _has_tied_exemplars(run: Run, prices: Floats) -> bool:
+    """Tied rivals for one cluster can both stand as exemplars for longer than the run waits."""
+    return bool((np.diff(run.evidence) <= _TIED * np.abs(prices[run.exemplars]).min()).any())
 
 
 def _polished(

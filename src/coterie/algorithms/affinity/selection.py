@@ -36,11 +36,6 @@ class Selection:
         distance = (self._weights * self._links.first_cost).sum()
         return float(distance + self._prices[self.exemplars].sum())
 
-    @property
-    def labels(self) -> Ints:
-        """Each row's position in `exemplars`."""
-        return np.searchsorted(self.exemplars, self._links.first)
-
     def resize(self, count: int) -> "Selection":
         """Greedily drop or add exemplars until there are `count`."""
         while len(self.exemplars) > count:
@@ -54,6 +49,12 @@ class Selection:
                 self._add(row, self._costs.toward(row))
         return self
 
+    def prune(self) -> "Selection":
+        """Drop exemplars that cost more than they save."""
+        while len(self.exemplars) > 1 and (savings := self._drop_savings()).max() > 0:
+            self._drop(self.exemplars[savings.argmax()])
+        return self
+
     def polish(self, keep_count: bool) -> "Selection":
         """Make moves until no single one lowers the cost."""
         self._settle(self._everyone, keep_count)
@@ -61,11 +62,8 @@ class Selection:
 
     def _settle(self, candidates: Ints, keep_count: bool) -> None:
         while True:
-            while not keep_count and len(self.exemplars) > 1:
-                savings = self._drop_savings()
-                if savings.max() <= 0:
-                    break
-                self._drop(self.exemplars[savings.argmax()])
+            if not keep_count:
+                self.prune()
             offers = self._weigh(candidates)
             savings = offers.swap_savings
             if not keep_count:

@@ -15,8 +15,10 @@ from coterie.distances.composite import PointSet
 _FORGOTTEN = 1e-16  # an iteration that weighs less than this cannot change a 64-bit sum
 # Rows are split into lanes by their number alone, so sums never depend on the threads.
 _LANE_ROWS, _MOST_LANES = 512, 64
-_FIRST_SLOTS, _FIRST_HISTORY = 8, 128
-_BYTES_PER_ROW = 2048  # the state of a row, with room for about fifty slots
+_FIRST_SLOTS = 12
+_BYTES_PER_ROW = (
+    6144  # the state of a row, with room for a hundred slots and their copy as they grow
+)
 
 
 class Schedule(NamedTuple):
@@ -52,8 +54,7 @@ class Run(NamedTuple):
 def bytes_needed(points: PointSet, schedule: Schedule) -> int:
     """About the most memory that `propagate` takes."""
     n = len(points)
-    # Two histories of 8 bytes an entry, and their shorter copies while they grow.
-    return n * (_BYTES_PER_ROW + 32 * schedule.horizon + (9 * n if must_be_held(points) else 0))
+    return n * (_BYTES_PER_ROW + 16 * schedule.horizon + (9 * n if must_be_held(points) else 0))
 
 
 def propagate(points: PointSet, weights: Floats, preference: Floats, schedule: Schedule) -> Run:
@@ -74,13 +75,16 @@ def propagate(points: PointSet, weights: Floats, preference: Floats, schedule: S
 
 
 class _Messages:
-    """The state of a run, whose slots and history grow as they fill."""
+    """The state of a run, whose slots grow as they fill."""
 
     def __init__(self, source: Similarities, preference: Floats, schedule: Schedule) -> None:
         n = len(preference)
-        self.source, self.damping, self.horizon = source, schedule.damping, schedule.horizon
+        self.source, self.damping = source, schedule.damping
         self.rows, self.columns = RowState.start(preference), ColumnState.start(n)
-        self.winners, self.history = Winners.start(n), History.start(n)
+        self.winners, self.history = (
+            Winners.start(n, _FIRST_SLOTS),
+            History.start(n, schedule.horizon),
+        )
         n_lanes = min(-(-n // _LANE_ROWS), _MOST_LANES)
         self.lane_rows = -(-n // n_lanes)
         self.shares = np.zeros((n_lanes, len(self.columns.support)))
@@ -89,10 +93,7 @@ class _Messages:
     def iterate(self) -> tuple[int, int]:
         """How many rows are exemplars after one more iteration, and how many changed."""
         if self.most_slots == self.winners.column.shape[1]:
-            self.winners = self.winners.widened(max(_FIRST_SLOTS, self.most_slots * 3 // 2))
-        if self.done == len(self.history.decay) < self.horizon:
-            length = min(max(_FIRST_HISTORY, 2 * self.done), self.horizon)
-            self.history = self.history.widened(length)
+            self.winners = self.winners.widened(self.most_slots * 3 // 2)
         self.most_slots = max(map_blocks(self._update_lane, len(self.rows.best), self.lane_rows))
         counts = update_columns(
             self.rows, self.columns, self.history, self.damping, self.done, self.shares

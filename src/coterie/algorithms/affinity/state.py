@@ -20,7 +20,7 @@ M(i) damped toward m1, c = 1 - L^t after t iterations, and a bar for "damped tow
 I1 and I2 follow by unrolling the damping; I3 and I4 by dropping a max or a min from I2.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -80,11 +80,13 @@ class Winners(NamedTuple):
     availability: Floats  # lags one update behind, until the row is next visited
 
     @classmethod
-    def start(cls, n: int) -> "Winners":
-        return cls(np.zeros(n, np.int64), np.zeros((n, 0), np.int64), *np.zeros((3, n, 0)))
+    def start(cls, n: int, n_slots: int) -> "Winners":
+        shape = n, n_slots
+        return cls(np.zeros(n, np.int64), np.zeros(shape, np.int64), *np.zeros((3, *shape)))
 
     def widened(self, n_slots: int) -> "Winners":
-        return Winners(self.n_used, *(_widened(part, n_slots) for part in self[1:]))
+        padding = (0, 0), (0, n_slots - self.column.shape[1])
+        return Winners._make([self.n_used, *(np.pad(part, padding) for part in self[1:])])
 
 
 class History(NamedTuple):
@@ -96,14 +98,5 @@ class History(NamedTuple):
     decay: Floats  # (1 - L) L^(t-u), and 0 in places not yet used
 
     @classmethod
-    def start(cls, n: int) -> "History":
-        return cls(*np.zeros((2, n, 0)), *np.zeros((2, 0)))
-
-    def widened(self, n_iterations: int) -> "History":
-        return History(*(_widened(part, n_iterations) for part in self))
-
-
-def _widened(array: Any, width: int) -> Any:
-    wider = np.zeros((*array.shape[:-1], width), array.dtype)
-    wider[..., : array.shape[-1]] = array
-    return wider
+    def start(cls, n: int, n_iterations: int) -> "History":
+        return cls(*np.zeros((2, n, n_iterations)), *np.zeros((2, n_iterations)))

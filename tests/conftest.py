@@ -7,7 +7,14 @@ from hypothesis import HealthCheck, settings
 
 # Numba notices edits to a kernel's own file only, so the cache is keyed on the shared steps too.
 _SOURCE = Path(__file__).parents[1] / "src" / "coterie"
-_SHARED = ["jit.py", "elementary.py", "distances/folds.py", "neighbors/tree.py"]
+_SHARED = [
+    "jit.py",
+    "elementary.py",
+    "distances/folds.py",
+    "neighbors/tree.py",
+    "forest.py",
+    "algorithms/prototypes/rules.py",
+]
 _KEY = hashlib.sha256(b"".join((_SOURCE / name).read_bytes() for name in _SHARED)).hexdigest()[:12]
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"coterie-tests-{_KEY}")))
 

@@ -14,7 +14,16 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import coterie
 
-NAMES = ["DensityPeaks"]
+NAMES = [
+    "AffinityPropagation",
+    "BayesianDensityPeaks",
+    "DensityPeaks",
+    "FuzzyCMeans",
+    "CompetitiveAgglomeration",
+    "AFCC",
+    "SCAPC",
+    "MSCAPC",
+]
 ESTIMATORS = [getattr(coterie, name)() for name in NAMES]
 X, Y = make_blobs([60, 45, 30], centers=[[0, 0], [12, 0], [0, 12]], random_state=0)
 

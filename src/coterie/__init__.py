@@ -5,6 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coterie.estimators.affinity import AffinityPropagation as AffinityPropagation
+    from coterie.estimators.bayes import BayesianDensityPeaks as BayesianDensityPeaks
+    from coterie.estimators.fuzzy import AFCC as AFCC
+    from coterie.estimators.fuzzy import MSCAPC as MSCAPC
+    from coterie.estimators.fuzzy import SCAPC as SCAPC
+    from coterie.estimators.fuzzy import CompetitiveAgglomeration as CompetitiveAgglomeration
+    from coterie.estimators.fuzzy import FuzzyCMeans as FuzzyCMeans
     from coterie.estimators.peaks import DensityPeaks as DensityPeaks
     from coterie.grouping import Grouping as Grouping
     from coterie.grouping import fit_table as fit_table
@@ -18,6 +24,12 @@ _HOMES = {
     "fit_table": "grouping",
     "load": "storage",
     "AffinityPropagation": "estimators.affinity",
+    "AFCC": "estimators.fuzzy",
+    "MSCAPC": "estimators.fuzzy",
+    "SCAPC": "estimators.fuzzy",
+    "CompetitiveAgglomeration": "estimators.fuzzy",
+    "FuzzyCMeans": "estimators.fuzzy",
+    "BayesianDensityPeaks": "estimators.bayes",
     "DensityPeaks": "estimators.peaks",
 }
 

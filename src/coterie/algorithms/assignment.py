@@ -18,6 +18,19 @@ class Assignment(NamedTuple):
     def take(self, rows: Ints | slice) -> "Assignment":
         return Assignment(self.labels[rows], self.confidence[rows], self.runner_up[rows])
 
+    def renamed(self, numbers: Ints) -> "Assignment":
+        """With cluster k called `numbers[k]`."""
+        numbers = np.append(numbers, -1)
+        return Assignment(numbers[self.labels], self.confidence, numbers[self.runner_up])
+
+    def overrule(self, rows: Ints, labels: Ints, memberships: Floats) -> None:
+        """Give these rows these labels, in place, with what their memberships say of them."""
+        others = memberships.copy()
+        others[np.arange(len(rows)), labels] = -1
+        self.confidence[rows] = memberships[np.arange(len(rows)), labels].clip(0, 1)
+        self.runner_up[rows] = others.argmax(axis=1) if memberships.shape[1] > 1 else -1
+        self.labels[rows] = labels
+
     @classmethod
     def join(cls, parts: list["Assignment"]) -> "Assignment":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
@@ -29,14 +42,14 @@ class Assigner(Protocol):
     def assign(self, X: Floats) -> Assignment: ...
 
 
-def numbering(labels: Ints, weights: Floats, count: int = 0) -> Ints:
-    """Each cluster's number by falling weight. Rows are in `distinct` order, which settles ties.
+def numbering(labels: Ints, weights: Floats, count: int = 0, ranks: Ints | None = None) -> Ints:
+    """Each cluster's number by falling weight. `count` allows for empty ones, which come last.
 
-    `count` allows for empty clusters, which come last.
+    Ties go by the rows' `distinct` order: give their `ranks` in it if they are in another.
     """
     sizes = np.bincount(labels, weights, count)
     first = np.full(len(sizes), len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
+    np.minimum.at(first, labels, np.arange(len(labels)) if ranks is None else ranks)
     return np.argsort(np.lexsort((first, -sizes)))
 
 

@@ -6,6 +6,8 @@ classes listed here. These names and fields are part of the file format.
 
 from coterie.algorithms.assignment import NearestCenter
 from coterie.algorithms.nearest_rows import NearestRows
+from coterie.algorithms.prototypes.model import PrototypeModel
+from coterie.algorithms.prototypes.view import View
 from coterie.distances import Coordinates, MatrixRows, Metric
 
 STORABLE: dict[str, type] = {
@@ -14,4 +16,6 @@ STORABLE: dict[str, type] = {
     "metric": Metric,
     "nearest_center": NearestCenter,
     "nearest_rows": NearestRows,
+    "prototypes": PrototypeModel,
+    "view": View,
 }

@@ -7,17 +7,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coterie.algorithms.assignment import Assigner, Assignment
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
 
+MOST_CLUSTERS = 10_000
+
 
 class Clusterer(ClusterMixin, BaseEstimator):
     """A subclass's `fit` calls `_matrix`, works inside `thread_limit`, and ends in `_publish`."""
 
     n_jobs: int | None
+    random_state: Any
     n_clusters: int | None
 
     def assign(self, X: ArrayLike) -> Assignment:
@@ -39,10 +43,13 @@ class Clusterer(ClusterMixin, BaseEstimator):
         check_finite(matrix, getattr(self, "feature_names_in_", None))
         return np.require(matrix, requirements=["W", "E"])
 
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
     def _check_n_clusters(self, n_rows: int, n_distinct: int) -> int | None:
         if self.n_clusters is None:
             return None
-        check_number("n_clusters", self.n_clusters, 1, whole=True)
+        check_number("n_clusters", self.n_clusters, 1, MOST_CLUSTERS, whole=True)
         if self.n_clusters > n_distinct:
             raise ValueError(
                 f"n_clusters={self.n_clusters} is more than the number of distinct rows, "

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_random_state
 
 from coterie.algorithms.assignment import numbering
 from coterie.algorithms.distinct import Distinct, distinct_points
@@ -22,7 +21,6 @@ class PeaksClusterer(Clusterer):
     metric: str
     p: float
     halo: bool
-    random_state: Any
 
     def _terrain(self, X: Floats) -> tuple[Distinct, Terrain]:
         check_choice("halo", self.halo, (False, True))
@@ -30,8 +28,7 @@ class PeaksClusterer(Clusterer):
         return rows, Terrain(points, rows.weights)
 
     def _pair_distances(self, terrain: Terrain) -> Floats:
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        return classic.pair_distances(terrain.index.points, np.random.default_rng(seed))
+        return classic.pair_distances(terrain.index.points, self._generator())
 
     def _publish_peaks(
         self,

@@ -4,8 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
+from coterie.algorithms import few
 from coterie.algorithms.assignment import renumbered
-from coterie.algorithms.peaks import cut, decision, few
+from coterie.algorithms.peaks import cut, decision
 from coterie.algorithms.peaks.classic import kernel_density
 from coterie.algorithms.peaks.landscape import Landscape, survey
 from coterie.algorithms.peaks.tree import PeakTree, grow_tree

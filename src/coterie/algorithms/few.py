@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.peaks.landscape import SCALE
 from coterie.arrays import Floats, Ints
 from coterie.forest import components
 
-MOST_ROWS = 2 * SCALE * SCALE
+MOST_LUMPS, MOST_ROWS = 12, 300
 SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
 
 
 def is_few_lumps(weights: Floats) -> bool:
     """So few distinct rows, so often repeated, that each is a group."""
-    return len(weights) <= 2 or (len(weights) <= SCALE and np.median(weights) >= 3)
+    return len(weights) <= 2 or (len(weights) <= MOST_LUMPS and np.median(weights) >= 3)
 
 
 def islands(points: Any) -> Ints:

@@ -1,0 +1,138 @@
+"""Choose the fuzzifier, the number of clusters and their starting centres."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.fuzzy.distance import Euclidean, Mahalanobis
+from coterie.algorithms.fuzzy.loop import Recipe, iterate
+from coterie.algorithms.prototypes.ladder import descend, ward_costs
+from coterie.algorithms.prototypes.mixture import gaussians_from, moments_of
+from coterie.algorithms.prototypes.moments import Moments, Prototypes
+from coterie.algorithms.prototypes.rules import NEAREST, POSTERIOR, Rule
+from coterie.algorithms.prototypes.seeding import spread_out
+from coterie.algorithms.prototypes.sweep import Tiles, sweep
+from coterie.algorithms.prototypes.view import principal_axes, rounding_variances
+from coterie.arrays import Floats, Ints
+from coterie.blocks import map_tasks
+from coterie.hints import Hints
+
+AXES = 12  # the ladder sees this many principal axes
+FIRST_TOP, HIGHEST_TOP = 30, 240
+DATA_WEIGHT = 15.0  # the data count as this many rows against the hints, since no model fits them
+HINT_DOUBT = 0.02
+
+
+def fuzzifier(rows: Floats, weights: Floats) -> float:
+    """The largest m = 1 + 1/p, for a whole p, at which the mean does not draw in every centre."""
+    centred = rows - np.average(rows, axis=0, weights=weights)
+    directions = centred / np.linalg.norm(centred, axis=1).clip(1e-150)[:, None]
+    largest = np.linalg.eigvalsh((directions.T * weights) @ directions / weights.sum())[-1]
+    return 1 + 1 / float(np.clip(np.ceil(1 / max(largest, 1e-3) - 2), 1, 20))
+
+
+class Rung(NamedTuple):
+    labels: Ints  # of the sampled rows
+    icl: float  # for each row
+    score: float
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+
+@dataclass
+class Chooser:
+    """Ladders over a sample, whose weights have a mean of 1."""
+
+    rows: Floats
+    weights: Floats
+    hinted_rows: Floats
+    hints: Hints
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self._m = fuzzifier(self.rows, self.weights)
+        axes, deviations = principal_axes(self.rows, self.weights, AXES)
+        self._ridge = axes**2 @ rounding_variances(self.rows) + 1e-6 * deviations**2 + 1e-100
+        self._projected, self._hinted = self.rows @ axes.T, Tiles(self.hinted_rows @ axes.T)
+
+    @cached_property
+    def _tiles(self) -> Tiles:
+        return Tiles(self._projected, self.weights)
+
+    def any_count(self, most: int | None, min_size: float) -> list[Rung]:
+        """Rungs, best first. The ladder starts higher for as long as its top is what wins."""
+        ceiling = min(most or HIGHEST_TOP, len(self.rows), max(2, len(self.rows) // 8))
+        top, rungs = min(FIRST_TOP, ceiling), []
+        while True:
+            rungs += self._ladder(top, 1 if not rungs else top // 3, 1)
+            rungs = [
+                r
+                for r in rungs
+                if np.bincount(r.labels, self.weights).min() >= min_size or r.count == 1
+            ]
+            rungs.sort(key=lambda rung: -rung.score)
+            if rungs[0].count < 0.7 * top or top == ceiling:
+                return rungs
+            top = min(2 * top, ceiling)
+
+    def exactly(self, k: int, tries: int) -> Rung:
+        """Merging down from too many centres mends the faults of any one seeding."""
+        top = min(k + 2 + k // 2, len(self.rows))
+        rungs = [rung for _ in range(tries) for rung in self._ladder(top, k, top)]
+        return max(rungs, key=lambda rung: (rung.count, rung.score))
+
+    def _ladder(self, top: int, least: int, last: int) -> list[Rung]:
+        round_ = Recipe(Euclidean(), self._m, max_iter=20, tol=3e-3)
+
+        def fit(moments: Moments) -> Moments:
+            return iterate(self._tiles, round_, Prototypes.round(moments.means)).moments
+
+        seeds = Prototypes.round(spread_out(self._projected, self.weights, top, self.rng))
+        start = sweep(self._tiles, seeds, Rule(NEAREST), False)
+        starts = list(descend(start, fit, ward_costs, lambda rung: rung.means, least, 0.03))
+        shaped = replace(round_, distance=Mahalanobis(self._ridge), max_iter=15)
+
+        def both_distances(centers: Floats) -> list[Rung]:
+            plain = Prototypes.round(centers)
+            found = plain, iterate(self._tiles, shaped, plain).prototypes
+            return [self._judge(self._tiles.assign(one, Rule(NEAREST)).labels) for one in found]
+
+        return [
+            rung
+            for pair in map_tasks(both_distances, starts[-1:] if last > 1 else starts)
+            for rung in pair
+        ]
+
+    def _judge(self, labels: Ints) -> Rung:
+        """The best ICL of three mixtures with these members, and how well that one fits the hints."""
+        labels = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+        moments, family = (
+            moments_of(self._projected, self.weights, labels),
+            Mahalanobis(self._ridge),
+        )
+        (count, d), n = moments.means.shape, len(labels)
+        pooled, shape = family.pooled(moments), d * (d + 1) / 2
+        models = [
+            (np.tile(np.eye(d) * pooled.trace() / d, (count, 1, 1)), 1),
+            (np.tile(pooled, (count, 1, 1)), shape),
+            (family.covariances(moments) + np.diag(self._ridge), count * shape),
+        ]
+        icl = -np.inf
+        for shapes, free in models:
+            gaussians = gaussians_from(moments, shapes)
+            fit = -sweep(self._tiles, gaussians, Rule(NEAREST), False).objective / 2
+            if (value := (fit - (free + count * (d + 1)) * np.log(n) / 2) / n) > icl:
+                icl, best = value, gaussians
+        return Rung(labels, icl, DATA_WEIGHT * icl + self._hint_score(best))
+
+    def _hint_score(self, gaussians: Prototypes) -> float:
+        if not len(self.hints):
+            return 0.0
+        shares = self._hinted.memberships(gaussians, Rule(POSTERIOR))[self.hints.ends.T]
+        same = np.einsum("ij,ij->i", *shares)
+        agreed = np.where(self.hints.together, same, 1 - same)
+        return float(np.log(HINT_DOUBT + (1 - 2 * HINT_DOUBT) * agreed).sum())

@@ -1,0 +1,108 @@
+"""A whole fit: iterate on every row, keep the hints, number the clusters."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.assignment import Assignment, numbering
+from coterie.algorithms.distinct import Distinct
+from coterie.algorithms.fuzzy.distance import Mahalanobis
+from coterie.algorithms.fuzzy.loop import Outcome, Recipe, Step, iterate
+from coterie.algorithms.fuzzy.penalty import HintedRows, Penalty
+from coterie.algorithms.fuzzy.start import Plan, Preparation
+from coterie.algorithms.prototypes.model import PrototypeModel
+from coterie.algorithms.prototypes.moments import Prototypes
+from coterie.algorithms.prototypes.rules import Rule
+from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.algorithms.prototypes.view import View
+from coterie.arrays import Floats, Ints
+from coterie.hints import Hints, fill_empty_clusters, keep_hints
+
+JUDGING_HINTS = 500  # the ladder weighs this many hints; the loop and the repair take them all
+
+
+class FuzzyModel(NamedTuple):
+    """Clusters are in the order of their numbers, and in the input's units."""
+
+    assigner: PrototypeModel
+    centers: Floats
+    covariances: Floats | None
+    history: dict[str, Floats]
+
+
+def fit_fuzzy(
+    X: Floats, distinct: Distinct, hints: Hints, plan: Plan, rng: np.random.Generator
+) -> tuple[FuzzyModel, Assignment, Floats]:
+    """The model, and the assignment and memberships of the input rows."""
+    rows = X.take(distinct.first, axis=0)
+    preparation = Preparation(rows, distinct.weights, plan, rng)
+    view, recipe, fixed = preparation.view, preparation.recipe, plan.n_clusters is not None
+    unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
+    rows = view(rows)
+    tiles, judges = Tiles(rows, unhinted), hints.some(JUDGING_HINTS)
+    penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
+    while True:
+        hinted = HintedRows(view(X[hints.rows]), hints, penalty) if len(hints) else None
+        start = Prototypes.round(preparation.start(view(X[judges.rows]), judges, least))
+        outcome = iterate(tiles, recipe, start, hinted)
+        placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
+        if hinted is None:
+            break
+        moved = keep_hints(hints, hinted.memberships, may_add=not fixed)
+        if moved.max() < len(outcome.prototypes.centers):
+            placed.overrule(hints.rows, moved, hinted.memberships)
+            break
+        # The hints need more clusters: start again with that many, and let none be deleted.
+        least, recipe = int(moved.max()) + 1, replace(recipe, competition=None)
+
+    count = len(outcome.prototypes.centers)
+    if fixed and hinted is not None:
+        fill_empty_clusters(hints, placed.labels, placed.confidence, count)
+    numbers = numbering(placed.labels, np.ones(len(X)), count, distinct.inverse)
+    kept = np.argsort(numbers)[: numbers[placed.labels].max() + 1]  # the rest won no row
+    model = describe(view, recipe, outcome, kept)
+    memberships = tiles.memberships(outcome.prototypes.take(kept), recipe.rule)
+    memberships = memberships.take(distinct.inverse, axis=0)
+    if hinted is not None:
+        shares = hinted.memberships[:, kept] + 1e-300
+        memberships[hints.rows] = shares / shares.sum(axis=1, keepdims=True)
+    placed = placed.renamed(numbers)
+    if len(kept) < count:
+        placed.overrule(np.arange(len(X)), placed.labels, memberships)
+    return model, placed, memberships
+
+
+def _place(
+    rows: Floats, tiles: Tiles, prototypes: Prototypes, rule: Rule, use_all: bool
+) -> Assignment:
+    """With `use_all`, a centre that wins no row moves, in place, onto the worst-served row."""
+    count = len(prototypes.centers)
+    placed = tiles.assign(prototypes, rule)
+    for _ in range(count if use_all else 0):
+        idle = np.flatnonzero(np.bincount(placed.labels, minlength=count) == 0)
+        if not len(idle):
+            break
+        prototypes.centers[idle[0]] = rows[tiles.distances(prototypes).min(axis=1).argmax()]
+        placed = tiles.assign(prototypes, rule)
+    return placed
+
+
+def describe(view: View, recipe: Recipe, outcome: Outcome, kept: Ints) -> FuzzyModel:
+    """The model of the `kept` clusters, numbered in that order."""
+    # Prototypes stay in their own order, so that `predict` breaks ties as the fit did.
+    prototypes = outcome.prototypes.take(np.sort(kept))
+    assigner = PrototypeModel(view, *prototypes, *recipe.rule, np.argsort(kept))
+    back = (np.eye(len(view.scale)) if view.axes is None else view.axes) * view.scale
+    centers = view.origin + outcome.prototypes.centers[kept] @ back
+    covariances = None
+    if isinstance(recipe.distance, Mahalanobis):
+        with np.errstate(over="ignore", invalid="ignore"):
+            covariances = back.T @ recipe.distance.covariances(outcome.moments)[kept] @ back
+    history = {
+        name: np.array(values) for name, *values in zip(Step._fields, *outcome.history, strict=True)
+    }
+    with np.errstate(over="ignore", invalid="ignore"):
+        history["objective"] *= view.scale[0] ** 2
+        history["beta"] *= view.scale[0] ** 2
+    return FuzzyModel(assigner, centers, covariances, history)

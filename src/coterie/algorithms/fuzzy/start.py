@@ -1,0 +1,118 @@
+"""What a fuzzy fit is asked for, and where it starts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from coterie.algorithms import few
+from coterie.algorithms.assignment import cluster_means
+from coterie.algorithms.fuzzy.choice import Chooser, fuzzifier
+from coterie.algorithms.fuzzy.distance import Euclidean, Mahalanobis
+from coterie.algorithms.fuzzy.loop import Competition, Recipe, iterate
+from coterie.algorithms.fuzzy.penalty import Penalty
+from coterie.algorithms.prototypes.moments import Prototypes
+from coterie.algorithms.prototypes.seeding import spread_out
+from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.algorithms.prototypes.view import centred_view, rounding_variances
+from coterie.algorithms.sample import draw, find_outposts
+from coterie.arrays import Floats, Ints
+from coterie.distances import as_points
+from coterie.hints import Hints
+
+SAMPLE_ROWS = 2000  # the ladder sees this many, or 40 for each cluster asked for
+PAPER_CLUSTERS, PAPER_MIN_SIZE = 18, 7.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What an estimator asks for. None leaves a choice to the fit."""
+
+    mahalanobis: bool = False
+    penalty: Penalty = Penalty.ADDED
+    n_clusters: int | None = None
+    max_clusters: int | None = None
+    min_size: float | None = None
+    m: float | None = None
+    eta0: float | None = None
+    tau: float = 5.0
+    init: Floats | None = None
+    n_init: int = 1
+    max_iter: int = 200
+    tol: float = 1e-3
+
+
+class Preparation:
+    """The coordinates, the recipe and the start, all from a sample of the distinct rows."""
+
+    def __init__(self, rows: Floats, weights: Floats, plan: Plan, rng: np.random.Generator) -> None:
+        self._rows, self._weights, self._plan, self._rng = rows, weights, plan, rng
+        self._size = max(SAMPLE_ROWS, 40 * (plan.n_clusters or 0))
+        chosen, counts = draw(weights, self._size, rng)
+        self._chosen = chosen
+        self.view = centred_view(rows[chosen], counts)
+        varies = (rows != rows[0]).any(axis=0) if plan.mahalanobis else np.ones(1, bool)
+        if varies.any() and not varies.all():
+            self.view = self.view.onto(np.eye(len(varies))[varies])
+        self._sample, self._counts = self.view(rows[chosen]), counts / counts.mean()
+        self.recipe = self._recipe()
+
+    def _recipe(self) -> Recipe:
+        plan, sample = self._plan, self._sample
+        competition = None
+        if plan.eta0 is not None and plan.n_clusters is None:
+            usual = min(PAPER_MIN_SIZE, self._weights.sum() / 20)
+            competition = Competition(
+                plan.eta0, plan.tau, usual if plan.min_size is None else plan.min_size
+            )
+        m = 2.0 if plan.eta0 is not None else plan.m or fuzzifier(sample, self._counts)
+        if not plan.mahalanobis:
+            return Recipe(Euclidean(), m, competition, plan.max_iter, plan.tol)
+        ridge = rounding_variances(sample) + 1e-6 * sample.var(axis=0) + 1e-30
+        return Recipe(Mahalanobis(ridge), m, competition, plan.max_iter, plan.tol)
+
+    def start(self, hinted_rows: Floats, hints: Hints, least: int = 1) -> Floats:
+        """Centres: as many as asked for, or else at least `least`."""
+        plan, k = self._plan, self._plan.n_clusters
+        if plan.init is not None:
+            return self.view(plan.init)
+        if plan.eta0 is not None and least == 1:
+            return self._papers_start()
+        labels = self._obvious_groups()
+        if labels is not None and labels.max() + 1 >= least and k in (None, labels.max() + 1):
+            return cluster_means(self._sample, labels, self._counts)
+        found = find_outposts(self._rows, self._weights, self._size)
+        outposts = self.view(found.centers.rows * found.centers.metric.unit)
+        if k is not None and 2 * len(outposts) > k:
+            outposts = outposts[:0]
+        rest = found.locate(self._rows[self._chosen]) < 0 if len(outposts) else slice(None)
+        sample, counts = self._sample[rest], self._counts[rest]
+        chooser = Chooser(sample, counts, hinted_rows, hints, self._rng)
+        if k is not None:
+            labels = chooser.exactly(min(k - len(outposts), len(sample)), plan.n_init).labels
+        else:
+            min_size = (plan.min_size or 0) * len(self._counts) / self._weights.sum()
+            enough = (r for r in chooser.any_count(plan.max_clusters, min_size) if r.count >= least)
+            labels = (next(enough, None) or chooser.exactly(min(least, len(sample)), 1)).labels
+        centers = np.vstack([cluster_means(sample, labels, counts), outposts])
+        centers = centers[: k or max(least, plan.max_clusters or len(centers))]
+        return centers[np.arange(max(k or least, len(centers))) % len(centers)]
+
+    def _papers_start(self) -> Floats:
+        plan, sample = self._plan, self._sample
+        if plan.n_clusters is not None:
+            centers = spread_out(sample, self._counts, plan.n_clusters, self._rng)
+        else:
+            count = plan.max_clusters or min(PAPER_CLUSTERS, max(2, len(sample) // 4))
+            centers = sample[self._rng.permutation(len(sample))[:count]]
+        warm_up = Recipe(Euclidean(), max_iter=2, tol=0)
+        return iterate(
+            Tiles(sample, self._counts), warm_up, Prototypes.round(centers)
+        ).moments.means
+
+    def _obvious_groups(self) -> Ints | None:
+        lumps = few.is_few_lumps(self._weights)
+        labels = np.arange(len(self._sample)) if lumps else few.islands(as_points(self._sample))
+        # Among many rows, islands may have clusters within them, which the ladder will find.
+        small = lumps or (labels.any() and len(labels) < 16 * (labels.max() + 1))
+        allowed = labels.max() < (self._plan.max_clusters or np.inf) and not self._plan.min_size
+        return labels if small and allowed else None

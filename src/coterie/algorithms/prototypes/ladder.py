@@ -1,0 +1,43 @@
+"""Fit many clusters, merge the cheapest pair, fit again, and so on down."""
+
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import numpy as np
+
+from coterie.algorithms.prototypes.moments import Moments
+from coterie.arrays import Floats, Ints
+
+Scored = TypeVar("Scored")
+MergeCosts = Callable[[Moments, Ints, Ints], Floats]
+
+EVERY_RUNG_BELOW = 24  # above it, a step may merge several pairs
+
+
+def descend(
+    start: Moments,
+    fit: Callable[[Moments], Moments],
+    merge_costs: MergeCosts,
+    score: Callable[[Moments], Scored],
+    least: int = 1,
+    stride: float = 0.0,
+) -> Iterator[Scored]:
+    """Score each rung down to `least` clusters. High rungs are `stride` of their count apart."""
+    moments = start
+    while True:
+        moments = fit(moments)
+        yield score(moments)
+        count = len(moments.sizes)
+        if count <= least:
+            return
+        skipped = int(stride * count) if count > EVERY_RUNG_BELOW else 0
+        for _ in range(min(1 + skipped, count - least)):
+            first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
+            pair = merge_costs(moments, first, second).argmin()
+            moments = moments.merged(first[pair], second[pair])
+
+
+def ward_costs(moments: Moments, first: Ints, second: Ints) -> Floats:
+    """The squared error that merging each pair would add."""
+    steps, sizes = moments.means[first] - moments.means[second], moments.sizes + 1e-290
+    return np.einsum("ij,ij->i", steps, steps) / (1 / sizes[first] + 1 / sizes[second])

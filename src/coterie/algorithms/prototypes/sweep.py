@@ -1,0 +1,238 @@
+"""One fused pass over the rows: distances, shares and moments, a tile at a time."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from coterie.algorithms.assignment import Assignment
+from coterie.algorithms.prototypes.moments import (
+    Moments,
+    Prototypes,
+    moments_from_sums,
+    sums_width,
+)
+from coterie.algorithms.prototypes.rules import Rule, share
+from coterie.arrays import Floats, Ints
+from coterie.blocks import map_blocks
+from coterie.distances.folds import Squares, fill_totals
+from coterie.jit import kernel
+
+_DISTANCES = -1  # in place of a rule: stop at the distances
+_BLOCK_WORK = 1 << 20  # multiplications that make a task worth handing to a thread
+
+
+class Sweepable(Protocol):
+    """Weighted rows, wherever they are held."""
+
+    def sums(self, prototypes: Prototypes, rule: Rule, scatters: bool) -> Floats: ...
+
+
+def sweep(rows: Sweepable, prototypes: Prototypes, rule: Rule, scatters: bool) -> Moments:
+    return moments_from_sums(rows.sums(prototypes, rule, scatters), prototypes.centers)
+
+
+class _Outputs(NamedTuple):
+    """What a pass is to record. Arrays of no rows are skipped."""
+
+    sums: Floats
+    shares: Floats
+    labels: Ints
+    confidence: Floats
+    runner_up: Ints
+
+
+_NOTHING = _Outputs(*np.empty((2, 0, 0)), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
+
+
+class Tiles:
+    """Weighted rows in this process, as tiles of features by rows."""
+
+    def __init__(self, rows: Floats, weights: Floats | None = None) -> None:
+        self.n_rows, self.features = rows.shape
+        count = max(1, -(-self.n_rows // (256 if self.features <= 32 else 64)))
+        self.width = max(1, -(-self.n_rows // (32 * count))) * 32
+        self.values = np.zeros((count, self.features, self.width))
+        _transpose(np.ascontiguousarray(rows), self.values)
+        self.weights = np.zeros((count, self.width))
+        self.weights.ravel()[: self.n_rows] = 1 if weights is None else weights
+
+    def sums(self, prototypes: Prototypes, rule: Rule, scatters: bool) -> Floats:
+        shape = len(prototypes.centers), sums_width(self.features, scatters)
+
+        def add_up(block: slice) -> Floats:
+            out = _NOTHING._replace(sums=np.zeros(shape))
+            _run(self.values, self.weights, block.start, block.stop, prototypes, rule, out)
+            return out.sums
+
+        parts = map_blocks(add_up, len(self.values), self._block_tiles(shape[0] * shape[1]))
+        return sum(parts[1:], parts[0])
+
+    def memberships(self, prototypes: Prototypes, rule: Rule) -> Floats:
+        """Rows by clusters."""
+        out = _NOTHING._replace(shares=np.empty((self.n_rows, len(prototypes.centers))))
+        return self._record(prototypes, rule, out).shares
+
+    def assign(self, prototypes: Prototypes, rule: Rule) -> Assignment:
+        """Each row's two greatest shares, without holding the others."""
+        labels, runner_up = np.empty((2, self.n_rows), np.int64)
+        result = Assignment(labels, np.empty(self.n_rows), runner_up)
+        self._record(prototypes, rule, _Outputs(_NOTHING.sums, _NOTHING.shares, *result))
+        return result
+
+    def distances(self, prototypes: Prototypes) -> Floats:
+        """Rows by clusters."""
+        return self.memberships(prototypes, Rule(_DISTANCES))
+
+    def add_given(self, centers: Floats, shares: Floats, pulls: Floats, sums: Floats) -> None:
+        """Add to `sums` the moments under given shares and pulls, both rows by clusters."""
+        tiled = np.zeros((2, len(self.values), len(centers), self.width))
+        _transpose(shares, tiled[0])
+        _transpose(pulls, tiled[1])
+        gaps, spare = np.empty((self.features, self.width)), np.zeros((3, self.width))
+        for tile, weights, *given in zip(self.values, self.weights, *tiled, strict=True):
+            _add_sums(tile, weights, centers, given[0], given[1], gaps, spare, sums)
+
+    def _record(self, prototypes: Prototypes, rule: Rule, out: _Outputs) -> _Outputs:
+        def run(block: slice) -> None:
+            _run(self.values, self.weights, block.start, block.stop, prototypes, rule, out)
+
+        work = prototypes.centers.size + prototypes.factors.size
+        map_blocks(run, len(self.values), self._block_tiles(work))
+        return out
+
+    def _block_tiles(self, work_per_row: int) -> int:
+        return max(1 + _BLOCK_WORK // (work_per_row * self.width), len(self.values) // 32)
+
+
+@kernel
+def _transpose(rows: Floats, tiles: Floats) -> None:
+    width = tiles.shape[2]
+    for tile in range(len(tiles)):
+        for j in range(min(width, len(rows) - tile * width)):
+            for f in range(rows.shape[1]):
+                tiles[tile, f, j] = rows[tile * width + j, f]
+
+
+@kernel
+def _run(
+    values: Floats,
+    weights: Floats,
+    first: int,
+    last: int,
+    prototypes: Prototypes,
+    rule: Rule,
+    out: _Outputs,
+) -> None:
+    count, (_, features, width) = len(prototypes.centers), values.shape
+    space = np.empty((3 * count + features + 3, width))
+    distances, shares, pulls = space[:count], space[count : 2 * count], space[2 * count : 3 * count]
+    gaps, spare = space[3 * count : -3], space[-3:]
+    for tile in range(first, last):
+        _fill_distances(values[tile], prototypes, gaps, spare[0], distances)
+        if rule.kind == _DISTANCES:
+            _record_rows(distances, tile * width, out)
+            continue
+        share(rule, distances, prototypes.costs, shares, pulls, spare)
+        if len(out.sums):
+            _add_sums(
+                values[tile],
+                weights[tile],
+                prototypes.centers,
+                shares,
+                pulls,
+                gaps,
+                spare,
+                out.sums,
+            )
+        else:
+            _record_rows(shares, tile * width, out)
+
+
+@kernel
+def _fill_distances(
+    tile: Floats, prototypes: Prototypes, gaps: Floats, spare: Floats, out: Floats
+) -> None:
+    centers, factors, _ = prototypes
+    features, width = tile.shape
+    for k in range(len(centers)):
+        total = out[k]
+        if not factors.shape[1]:
+            fill_totals(Squares(2.0), centers[k], tile, total)
+            continue
+        for j in range(width):
+            total[j] = 0.0
+        for a in range(features):
+            center, own = centers[k, a], factors[k, a, a]
+            for j in range(width):
+                gaps[a, j] = tile[a, j] - center
+                spare[j] = own * gaps[a, j]
+            for b in range(0, a - 2, 3):
+                x, y, z = factors[k, a, b], factors[k, a, b + 1], factors[k, a, b + 2]
+                first, second, third = gaps[b], gaps[b + 1], gaps[b + 2]
+                for j in range(width):
+                    spare[j] += x * first[j] + y * second[j] + z * third[j]
+            for b in range(a - a % 3, a):
+                x, first = factors[k, a, b], gaps[b]
+                for j in range(width):
+                    spare[j] += x * first[j]
+            for j in range(width):
+                total[j] += spare[j] * spare[j]
+
+
+@kernel
+def _add_sums(
+    tile: Floats,
+    weights: Floats,
+    centers: Floats,
+    shares: Floats,
+    pulls: Floats,
+    gaps: Floats,
+    spare: Floats,
+    sums: Floats,
+) -> None:
+    features, width = tile.shape
+    objective, weighted = 0.0, spare[1]
+    for j in range(width):
+        objective += weights[j] * spare[0, j]
+    sums[0, 2] += objective
+    for k in range(len(centers)):
+        size, mass, pull, row = 0.0, 0.0, pulls[k], sums[k]
+        for j in range(width):
+            pull[j] *= weights[j]
+            size += shares[k, j] * weights[j]
+            mass += pull[j]
+        row[0] += size
+        row[1] += mass
+        for a in range(features if mass > 1e-30 * row[1] else 0):
+            center, total, column = centers[k, a], 0.0, tile[a]
+            for j in range(width):
+                total += pull[j] * (column[j] - center)
+            row[3 + a] += total
+            if len(row) == 3 + features:
+                continue
+            for j in range(width):
+                gaps[a, j] = column[j] - center
+                weighted[j] = gaps[a, j] * pull[j]
+            for b in range(a + 1):
+                total, other = 0.0, gaps[b]
+                for j in range(width):
+                    total += weighted[j] * other[j]
+                row[3 + features + a * features + b] += total
+                row[3 + features + b * features + a] += total if b < a else 0.0
+
+
+@kernel
+def _record_rows(shares: Floats, first_row: int, out: _Outputs) -> None:
+    count, width = shares.shape
+    for j in range(min(width, len(out.shares) - first_row)):
+        for k in range(count):
+            out.shares[first_row + j, k] = shares[k, j]
+    for j in range(min(width, len(out.labels) - first_row)):
+        best, second, most, next_most = 0, -1, shares[0, j], -1.0
+        for k in range(1, count):
+            if shares[k, j] > most:
+                best, second, most, next_most = k, best, shares[k, j], most
+            elif shares[k, j] > next_most:
+                second, next_most = k, shares[k, j]
+        row = first_row + j
+        out.labels[row], out.confidence[row], out.runner_up[row] = best, min(most, 1.0), second

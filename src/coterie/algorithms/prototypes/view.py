@@ -1,0 +1,78 @@
+"""Changes of coordinates that a model learns from its rows and applies to new ones."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coterie.arrays import Floats
+from coterie.jit import kernel
+
+
+@dataclass(frozen=True)
+class View:
+    """(x - origin) / scale; then its arcsinh, if `tamed`; then the product with `axes`, if any."""
+
+    origin: Floats
+    scale: Floats
+    tamed: bool = False
+    axes: Floats | None = None
+
+    def __call__(self, X: Floats) -> Floats:
+        rows = X - self.origin
+        rows /= self.scale
+        if self.tamed:
+            np.arcsinh(rows, out=rows)
+        if self.axes is None:
+            return np.ascontiguousarray(rows)
+        out = np.empty((len(rows), len(self.axes)))
+        _project(np.ascontiguousarray(rows), np.ascontiguousarray(self.axes), out)
+        return out
+
+    def onto(self, axes: Floats) -> "View":
+        """The same, followed by a product with these axes, one in each row."""
+        return replace(self, axes=axes if self.axes is None else axes @ self.axes)
+
+
+@kernel
+def _project(rows: Floats, axes: Floats, out: Floats) -> None:
+    """Unlike BLAS, this gives a row the same last digits wherever it stands in the matrix."""
+    for i in range(len(rows)):
+        for a in range(len(axes)):
+            total = 0.0
+            for f in range(rows.shape[1]):
+                total += rows[i, f] * axes[a, f]
+            out[i, a] = total
+
+
+def spreads(X: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and standard deviation (exactly 0 if constant), at any scale."""
+    gaps = X - X[0]
+    unit = np.maximum(np.abs(gaps).max(axis=0), 1e-300)
+    gaps /= unit
+    mean = np.average(gaps, axis=0, weights=weights)
+    variance = np.average((gaps - mean) ** 2, axis=0, weights=weights)
+    return X[0] + mean * unit, np.sqrt(variance) * unit
+
+
+def centred_view(X: Floats, weights: Floats) -> View:
+    """The same geometry, about the mean, with a total variance of 1."""
+    mean, deviations = spreads(X, weights)
+    return View(mean, np.full(len(mean), np.hypot.reduce(deviations) or 1.0))
+
+
+def principal_axes(rows: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:
+    """The leading directions in which the rows vary, and the standard deviation along each."""
+    centred = rows - np.average(rows, axis=0, weights=weights)
+    variances, axes = np.linalg.eigh((centred.T * weights) @ centred / weights.sum())
+    count = max(1, min(most, int((variances > 1e-12 * variances[-1]).sum())))
+    return axes.T[::-1][:count].copy(), np.sqrt(variances[::-1][:count].clip(1e-300))
+
+
+def rounding_variances(rows: Floats) -> Floats:
+    """For each column, the variance that rounding to its usual step has hidden.
+
+    A cluster cannot be known to be narrower than that. Without this floor, every level of a
+    column with few values would pass for a perfectly tight cluster.
+    """
+    steps = np.diff(np.sort(rows, axis=0), axis=0)
+    return np.array([np.median(s[s > 0]) ** 2 / 12 if s.any() else 0.0 for s in steps.T])

@@ -1,0 +1,105 @@
+"""Density peaks with a cutoff tuned by Bayesian optimisation."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.peaks.tuning import tightness, tune
+from coterie.arrays import Floats, Ints
+from coterie.blocks import thread_limit
+from coterie.estimators.base import check_choice, check_number
+from coterie.estimators.peaks import PeaksClusterer
+from coterie.metrics import silhouette_score
+
+
+class BayesianDensityPeaks(PeaksClusterer):
+    """Classic density peaks, with the cutoff that scores best (BO-DPC).
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Exactly this many clusters. By default, as many as `DensityPeaks()` finds.
+    density : {"gaussian", "cutoff"}
+    objective : "leak", "silhouette" or callable
+        "leak" seeks clusters that few nearest-neighbour links leave. "silhouette" is the paper's,
+        and suits round clusters only. A callable takes (X, labels); higher is better.
+    n_calls : int
+        The number of cutoffs to try.
+    halo, metric, p, random_state, n_jobs
+        As in `DensityPeaks`, whose attributes this has too.
+
+    Attributes
+    ----------
+    cutoff_ : the best cutoff
+    history_ : dict of the "cutoff" and the "score" of each trial, in order
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> X, _ = make_moons(400, noise=0.05, random_state=0)
+    >>> model = BayesianDensityPeaks().fit(X)
+    >>> model.n_clusters_, len(model.history_["score"])
+    (2, 20)
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        density: str = "gaussian",
+        objective: str | Callable[[Floats, Ints], float] = "leak",
+        n_calls: int = 20,
+        halo: bool = False,
+        metric: str = "euclidean",
+        p: float = 2.0,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.density = density
+        self.objective = objective
+        self.n_calls = n_calls
+        self.halo = halo
+        self.metric = metric
+        self.p = p
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Cluster the rows of X. `y` is ignored."""
+        check_choice("density", self.density, ("gaussian", "cutoff"))
+        check_number("n_calls", self.n_calls, 1, whole=True)
+        if not callable(self.objective):
+            check_choice("objective", self.objective, ("leak", "silhouette"))
+        matrix = self._matrix(X)
+        with thread_limit(self.n_jobs):
+            rows, terrain = self._terrain(matrix)
+            k = self._check_n_clusters(len(matrix), len(rows.first)) or terrain.clusters().max() + 1
+            best, self.history_ = tune(
+                terrain,
+                self._pair_distances(terrain),
+                k,
+                self.density == "gaussian",
+                lambda labels: self._score(matrix, rows.inverse, terrain, labels),
+                self.n_calls,
+            )
+            self._publish_peaks(
+                matrix, rows, terrain, best.graph, best.labels, best.centers, best.cutoff
+            )
+        return self
+
+    def _score(self, X: Floats, inverse: Ints, terrain: Terrain, labels: Ints) -> float:
+        if self.objective == "leak":
+            return tightness(terrain, labels)
+        if callable(self.objective):
+            score = float(self.objective(X, labels[inverse]))
+            if not np.isfinite(score):
+                raise ValueError(f"The objective must return a finite number, not {score}.")
+            return score
+        if not 0 < labels.max() < len(X) - 1:
+            return 0.0
+        options = {"p": self.p} if self.metric == "minkowski" else {}
+        return silhouette_score(X, labels[inverse], metric=self.metric, **options)

@@ -1,0 +1,185 @@
+"""One checked value for the hints that any estimator is given."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.arrays import Bools, Ints
+from coterie.forest import components
+
+MOST_HINTS = 1_000_000
+_LONGEST_SHOWN = 12
+
+
+class Contradiction(ValueError):
+    """Two rows must be apart, but a chain of must-links joins them."""
+
+    def __init__(self, apart: tuple[int, int], chain: list[tuple[int, int]]) -> None:
+        self.apart, self.chain = apart, chain
+        rows = [str(apart[0]), *(str(end) for _, end in chain)]
+        if len(rows) > _LONGEST_SHOWN:
+            rows = [*rows[:6], f"({len(rows) - 12} more)", *rows[-6:]]
+        reason = f"must-links join {' = '.join(rows)}" if chain else "they are the same row"
+        super().__init__(
+            f"Hints contradict each other: rows {apart[0]} and {apart[1]} must be apart, but "
+            f"{reason}. Remove one of these hints."
+        )
+
+    def __reduce__(self) -> Any:
+        return Contradiction, (self.apart, self.chain)
+
+
+class Links(NamedTuple):
+    """Vertex v's links are `starts[v] : starts[v + 1]` of the other two arrays."""
+
+    starts: Ints
+    partners: Ints
+    pairs: Ints  # which pair each link comes from
+
+    @classmethod
+    def of(cls, count: int, ends: Ints) -> "Links":
+        order = np.argsort(ends.ravel(), kind="stable")
+        starts = np.append(0, np.cumsum(np.bincount(ends.ravel(), minlength=count)))
+        return cls(starts, ends.ravel()[order ^ 1], order // 2)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Hints in an order that depends neither on how they were listed nor on the rows' order."""
+
+    rows: Ints  # the input rows that hints name
+    ends: Ints  # hints by 2: positions in `rows`
+    together: Bools
+    trusted: bool = True
+
+    @classmethod
+    def check(
+        cls,
+        ranks: Ints,
+        must_link: Any = None,
+        cannot_link: Any = None,
+        known_labels: Any = None,
+        trusted: bool = True,
+    ) -> "Hints":
+        """`ranks` gives each input row's place in an order of its own, such as `Distinct`'s."""
+        n = len(ranks)
+        same, apart = _from_labels(known_labels, ranks)
+        same = np.vstack([_pairs("must_link", must_link, n), same])
+        apart = np.vstack([_pairs("cannot_link", cannot_link, n), apart])
+        if len(same) + len(apart) > MOST_HINTS:
+            raise ValueError(
+                f"There are {len(same) + len(apart):,} hints, and the limit is {MOST_HINTS:,}. "
+                "To say that many rows belong together, give known_labels or a chain of pairs."
+            )
+        pairs, together = np.vstack([same, apart]), np.arange(len(same) + len(apart)) < len(same)
+        named, ends = np.unique(pairs, return_inverse=True)
+        order = np.argsort(ranks[named], kind="stable")
+        ends = np.argsort(order)[ends].reshape(-1, 2)
+        keys = (ends.min(axis=1) * len(named) + ends.max(axis=1)) * 2 + together
+        kept = np.unique(keys, return_index=True)[1]
+        kept = kept[(ends[kept, 0] != ends[kept, 1]) | ~together[kept]]
+        hints = cls(named[order], ends[kept], together[kept], trusted)
+        hints._refuse_contradictions()
+        return hints
+
+    def __len__(self) -> int:
+        return len(self.ends)
+
+    @cached_property
+    def groups(self) -> Ints:
+        """For each of `rows`, the set of rows to which must-links tie it."""
+        return components(len(self.rows), self.ends[self.together])
+
+    def kept_by(self, labels: Ints) -> Bools:
+        """Which hints these labels, one for each of `rows`, agree with."""
+        return (labels[self.ends[:, 0]] == labels[self.ends[:, 1]]) == self.together
+
+    def broken(self, labels: Ints) -> list[tuple[int, int, bool]]:
+        """(row, row, together) for each hint that the labels of all rows go against."""
+        lost = ~self.kept_by(labels[self.rows])
+        pairs = zip(self.rows[self.ends[lost]].tolist(), self.together[lost].tolist(), strict=True)
+        return sorted((i, j, together) for (i, j), together in pairs)
+
+    def some(self, most: int) -> "Hints":
+        """At most this many of them, evenly spread."""
+        if len(self) <= most:
+            return self
+        kept = np.linspace(0, len(self) - 1, most).astype(np.int64)
+        named, ends = np.unique(self.ends[kept], return_inverse=True)
+        return Hints(self.rows[named], ends.reshape(-1, 2), self.together[kept], self.trusted)
+
+    def _refuse_contradictions(self) -> None:
+        groups = self.groups if self.trusted else np.arange(len(self.rows))
+        clashes = ~self.together & (groups[self.ends[:, 0]] == groups[self.ends[:, 1]])
+        if clashes.any():
+            start, goal = self.rows[self.ends[clashes.argmax()]].tolist()
+            path = _shortest_path(self.rows[self.ends[self.together]].tolist(), start, goal)
+            raise Contradiction((start, goal), list(pairwise(path)))
+
+
+def _pairs(name: str, given: Any, n: int) -> Ints:
+    if given is None or (hasattr(given, "__len__") and len(given) == 0):
+        return np.empty((0, 2), np.int64)
+    try:
+        pairs = np.asarray(given if hasattr(given, "__array__") else list(given))
+    except (TypeError, ValueError):
+        pairs = np.empty(1)
+    if pairs.size == 0:
+        return np.empty((0, 2), np.int64)
+    whole = pairs.dtype.kind in "iu" or (pairs.dtype.kind == "f" and (pairs == pairs.round()).all())
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or not whole:
+        raise ValueError(f"{name} must be a list of pairs of row positions, such as [(0, 5)].")
+    outside = (pairs < 0) | (pairs >= n)
+    if outside.any():
+        place = outside.any(axis=1).argmax()
+        raise ValueError(
+            f"{name}[{place}] names row {pairs[outside][0]}, but the rows run from 0 to {n - 1}."
+        )
+    return pairs.astype(np.int64)
+
+
+def _from_labels(labels: Any, ranks: Ints) -> tuple[Ints, Ints]:
+    """Must-links along each class, and cannot-links between the classes' first rows."""
+    if labels is None:
+        return np.empty((0, 2), np.int64), np.empty((0, 2), np.int64)
+    values = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    if len(values) != len(ranks):
+        raise ValueError(f"known_labels has {len(values)} values for {len(ranks)} rows.")
+    classes = defaultdict(list)
+    for row in np.argsort(ranks, kind="stable").tolist():
+        if not _is_unknown(values[row]):
+            classes[values[row]].append(row)
+    if len(classes) ** 2 > 2 * MOST_HINTS:
+        raise ValueError(f"known_labels has {len(classes):,} classes. Is it an ID or an amount?")
+    same = [pair for rows in classes.values() for pair in pairwise(rows)]
+    firsts = np.array([rows[0] for rows in classes.values()], np.int64)
+    apart = firsts[np.stack(np.triu_indices(len(firsts), 1), axis=1)]
+    return np.array(same, np.int64).reshape(-1, 2), apart
+
+
+def _is_unknown(label: Any) -> bool:
+    # NaN differs from itself, and pandas' NA is neither equal nor unequal to itself.
+    is_itself = label == label
+    return not isinstance(is_itself, bool | np.bool_) or not is_itself or label in (None, -1, "")
+
+
+def _shortest_path(pairs: list[list[int]], start: int, goal: int) -> list[int]:
+    partners = defaultdict(list)
+    for a, b in pairs:
+        partners[a].append(b)
+        partners[b].append(a)
+    towards_goal, waiting = {goal: goal}, deque([goal])
+    while start not in towards_goal:
+        row = waiting.popleft()
+        for partner in partners[row]:
+            if partner not in towards_goal:
+                towards_goal[partner] = row
+                waiting.append(partner)
+    path = [start]
+    while path[-1] != goal:
+        path.append(towards_goal[path[-1]])
+    return path

@@ -40,7 +40,7 @@ def assert_as_textbook(data, S, preference, weights=None, schedule=SCHEDULE, **o
 def test_exemplars_and_iterations_are_the_textbooks(metric, p, computed, monkeypatch):
     monkeypatch.setattr(similarities, "worth_holding", lambda points: not computed)
     monkeypatch.setattr(replay, "_LANE_ROWS", 50)
-    monkeypatch.setattr(replay, "_FIRST_SLOTS", 2)
+    monkeypatch.setattr(replay, "_SPARE_SLOTS", 1)
     for seed in range(3):
         X, random = random_rows(seed)
         data, distances = problem(X, metric, p)

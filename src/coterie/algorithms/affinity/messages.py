@@ -45,8 +45,8 @@ def update_rows(
     start: int,
     stop: int,
     support: Floats,
-) -> int:
-    """Send the responsibilities of some rows after `done` iterations; return the most slots in use.
+) -> bool:
+    """Send the responsibilities of some rows after `done` iterations; say if any filled its slots.
 
     Writes only to those rows and to `support`, their share of the next C. Each row must have a
     free slot.
@@ -61,10 +61,10 @@ def update_rows(
     )
     n_blocks = len(columns.block_ceiling)
     bounds, block = np.empty(n_blocks), np.empty(len(support) // n_blocks)
-    kept = np.empty(winners.column.shape[1])
+    kept = np.empty(done + 1)  # a row gains at most one winner an iteration
     for k in range(len(support)):
         support[k] = 0.0
-    most_slots = 0
+    any_full = False
     for i in range(start, stop):
         fill_bounds(source, i, bounds)
         top = _lead_among_known(i, rows, columns, winners, history, clock)
@@ -74,8 +74,8 @@ def update_rows(
         _enrol_winner(i, top, rows, winners, clock)
         _send_responsibilities(i, top, rows, winners, damping)
         _add_support(i, source, rows, winners, clock, bounds, block, kept, support)
-        most_slots = max(most_slots, winners.n_used[i])
-    return most_slots
+        any_full |= winners.stops[i] == winners.starts[i + 1]
+    return any_full
 
 
 @inlined
@@ -85,12 +85,12 @@ def _lead_among_known(
     """Step 1: the diagonal, past winners and the last runner-up set a high bar for the rest."""
     similarity, availability = rows.preference[i], rows.own_availability[i]
     top = _Leaders(similarity + availability, i, similarity, availability, -np.inf, -1, 0.0)
-    for slot in range(winners.n_used[i]):
-        k = winners.column[i, slot]
-        target = min(0.0, columns.support[k] - max(0.0, winners.responsibility[i, slot]))
-        availability = _damped(winners.availability[i, slot], target, clock.damping)
-        winners.availability[i, slot] = availability
-        top = _challenged(top, k, winners.similarity[i, slot], availability)
+    for slot in range(winners.starts[i], winners.stops[i]):
+        k = winners.column[slot]
+        target = min(0.0, columns.support[k] - max(0.0, winners.responsibility[slot]))
+        availability = _damped(winners.availability[slot], target, clock.damping)
+        winners.availability[slot] = availability
+        top = _challenged(top, k, winners.similarity[slot], availability)
     k, similarity = rows.runner_up[i], rows.runner_up_similarity[i]
     is_counted = _has_own_messages(i, k, winners)
     # No branch around the call: Numba would count references to every array, for every row.
@@ -140,12 +140,12 @@ def _enrol_winner(i: int, top: _Leaders, rows: RowState, winners: Winners, clock
     """Step 3: a first-time winner leaves I1 now, so it takes a slot before M changes."""
     rows.runner_up[i], rows.runner_up_similarity[i] = top.second_column, top.second_similarity
     if not _has_own_messages(i, top.first_column, winners):
-        slot = winners.n_used[i]
-        winners.n_used[i] += 1
-        winners.column[i, slot] = top.first_column
-        winners.similarity[i, slot] = top.first_similarity
-        winners.availability[i, slot] = top.first_availability
-        winners.responsibility[i, slot] = clock.growth * top.first_similarity - rows.best[i]
+        slot = winners.stops[i]
+        winners.stops[i] += 1
+        winners.column[slot] = top.first_column
+        winners.similarity[slot] = top.first_similarity
+        winners.availability[slot] = top.first_availability
+        winners.responsibility[slot] = clock.growth * top.first_similarity - rows.best[i]
 
 
 @inlined
@@ -156,9 +156,9 @@ def _send_responsibilities(
     rows.best[i] = _damped(rows.best[i], top.first, damping)
     target = rows.preference[i] - _rival(top, i)
     rows.own_responsibility[i] = _damped(rows.own_responsibility[i], target, damping)
-    for slot in range(winners.n_used[i]):
-        target = winners.similarity[i, slot] - _rival(top, winners.column[i, slot])
-        winners.responsibility[i, slot] = _damped(winners.responsibility[i, slot], target, damping)
+    for slot in range(winners.starts[i], winners.stops[i]):
+        target = winners.similarity[slot] - _rival(top, winners.column[slot])
+        winners.responsibility[slot] = _damped(winners.responsibility[slot], target, damping)
 
 
 @inlined
@@ -174,17 +174,20 @@ def _add_support(
     support: Floats,
 ) -> None:
     """Step 5: add max(0, I1) wherever it can be positive, then overwrite it where I1 is void."""
+    first_slot = winners.starts[i]
     own, best = support[i] + rows.own_responsibility[i], rows.best[i]
-    for slot in range(winners.n_used[i]):
-        kept[slot] = support[winners.column[i, slot]] + max(0.0, winners.responsibility[i, slot])
+    for slot in range(winners.starts[i], winners.stops[i]):
+        kept[slot - first_slot] = support[winners.column[slot]] + max(
+            0.0, winners.responsibility[slot]
+        )
     for b in range(len(bounds)):
         if clock.next_growth * bounds[b] > best:
             fill_block(source, i, b, block)
             offset = b * LEAF
             for j in range(len(block)):
                 support[np.uint64(offset + j)] += max(0.0, clock.next_growth * block[j] - best)
-    for slot in range(winners.n_used[i]):
-        support[winners.column[i, slot]] = kept[slot]
+    for slot in range(winners.starts[i], winners.stops[i]):
+        support[winners.column[slot]] = kept[slot - first_slot]
     support[i] = own
 
 
@@ -264,8 +267,8 @@ def _rival(top: _Leaders, k: int) -> float:
 @inlined
 def _has_own_messages(i: int, k: int, winners: Winners) -> bool:
     found = k == i
-    for slot in range(winners.n_used[i]):
-        found |= winners.column[i, slot] == k
+    for slot in range(winners.starts[i], winners.stops[i]):
+        found |= winners.column[slot] == k
     return found
 
 

@@ -15,9 +15,9 @@ from coterie.distances.composite import PointSet
 _FORGOTTEN = 1e-16  # an iteration that weighs less than this cannot change a 64-bit sum
 # Rows are split into lanes by their number alone, so sums never depend on the threads.
 _LANE_ROWS, _MOST_LANES = 512, 64
-_FIRST_SLOTS = 12
+_SPARE_SLOTS = 12
 _BYTES_PER_ROW = (
-    6144  # the state of a row, with room for a hundred slots and their copy as they grow
+    4096  # a row's state, its share of the lanes, and its slots while they are repacked
 )
 
 
@@ -82,26 +82,25 @@ class _Messages:
         self.source, self.damping = source, schedule.damping
         self.rows, self.columns = RowState.start(preference), ColumnState.start(n)
         self.winners, self.history = (
-            Winners.start(n, _FIRST_SLOTS),
+            Winners.empty(np.full(n, _SPARE_SLOTS)),
             History.start(n, schedule.horizon),
         )
         n_lanes = min(-(-n // _LANE_ROWS), _MOST_LANES)
         self.lane_rows = -(-n // n_lanes)
         self.shares = np.zeros((n_lanes, len(self.columns.support)))
-        self.done = self.most_slots = 0
+        self.done = 0
 
     def iterate(self) -> tuple[int, int]:
         """How many rows are exemplars after one more iteration, and how many changed."""
-        if self.most_slots == self.winners.column.shape[1]:
-            self.winners = self.winners.widened(self.most_slots * 3 // 2)
-        self.most_slots = max(map_blocks(self._update_lane, len(self.rows.best), self.lane_rows))
+        if any(map_blocks(self._update_lane, len(self.rows.best), self.lane_rows)):
+            self.winners = self.winners.repacked(_SPARE_SLOTS)
         counts = update_columns(
             self.rows, self.columns, self.history, self.damping, self.done, self.shares
         )
         self.done += 1
         return counts
 
-    def _update_lane(self, lane: slice) -> int:
+    def _update_lane(self, lane: slice) -> bool:
         state = self.source, self.rows, self.columns, self.winners, self.history
         share = self.shares[lane.start // self.lane_rows]
         return update_rows(*state, self.damping, self.done, lane.start, lane.stop, share)

@@ -71,22 +71,37 @@ class ColumnState(NamedTuple):
 
 
 class Winners(NamedTuple):
-    """Rows by slots: the pairs off the diagonal that have ever won. I1 to I4 do not cover them."""
+    """The pairs off the diagonal that have ever won. I1 to I4 do not cover them.
 
-    n_used: Ints
+    Row i uses the slots from `starts[i]` to `stops[i]`, and has room up to `starts[i + 1]`.
+    """
+
+    starts: Ints
+    stops: Ints
     column: Ints
     similarity: Floats
     responsibility: Floats
     availability: Floats  # lags one update behind, until the row is next visited
 
     @classmethod
-    def start(cls, n: int, n_slots: int) -> "Winners":
-        shape = n, n_slots
-        return cls(np.zeros(n, np.int64), np.zeros(shape, np.int64), *np.zeros((3, *shape)))
+    def empty(cls, room: Ints) -> "Winners":
+        starts = np.append(0, room.cumsum()).astype(np.uint32)
+        n_slots = starts[-1]
+        return cls(starts, starts[:-1].copy(), np.zeros(n_slots, np.int64), *np.zeros((3, n_slots)))
 
-    def widened(self, n_slots: int) -> "Winners":
-        padding = (0, 0), (0, n_slots - self.column.shape[1])
-        return Winners._make([self.n_used, *(np.pad(part, padding) for part in self[1:])])
+    def repacked(self, spare: int) -> "Winners":
+        """The same pairs, with room in each row for as many again and `spare` more."""
+        used = self.stops - self.starts[:-1]
+        wider = Winners.empty(2 * used + spare)
+        wider.stops[:] += used
+        source, target = self._slots_in_use, wider._slots_in_use
+        for old, new in zip(self[2:], wider[2:], strict=True):
+            new[target] = old[source]
+        return wider
+
+    @property
+    def _slots_in_use(self) -> Bools:
+        return np.arange(len(self.column)) < np.repeat(self.stops, np.diff(self.starts))
 
 
 class History(NamedTuple):

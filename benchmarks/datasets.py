@@ -54,3 +54,18 @@ def real_tables(data):
     species = np.unique(birds["species"].to_numpy(), return_inverse=True)[1] + 1
     sets.append(Dataset("penguins", birds.drop("species").to_numpy().astype(float), [species]))
     return [one.standardised() for one in sets]
+
+
+def random_hints(y, count, seed):
+    """`must_link` and `cannot_link` for random pairs of the rows that y does not call noise."""
+    rng, rows = np.random.default_rng(seed), np.flatnonzero(y > 0)
+    pairs = np.array([rng.choice(rows, 2, replace=False) for _ in range(count)], int).reshape(-1, 2)
+    same = y[pairs[:, 0]] == y[pairs[:, 1]]
+    return {"must_link": pairs[same], "cannot_link": pairs[~same]}
+
+
+def for_hints(dataset, seed=0):
+    """The first reference, without its noise rows, cut to 1,500 random rows."""
+    y = dataset.references[0]
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(y > 0))[:1500]
+    return Dataset(dataset.name, dataset.X[rows], [y[rows]])

@@ -13,6 +13,8 @@ _SHARED = [
     "distances/folds.py",
     "neighbors/tree.py",
     "forest.py",
+    "algorithms/affinity/similarities.py",
+    "algorithms/affinity/state.py",
     "algorithms/prototypes/rules.py",
 ]
 _KEY = hashlib.sha256(b"".join((_SOURCE / name).read_bytes() for name in _SHARED)).hexdigest()[:12]

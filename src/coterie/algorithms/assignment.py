@@ -58,6 +58,11 @@ def renumbered(labels: Ints, weights: Floats) -> Ints:
     return numbering(labels, weights)[labels]
 
 
+def compacted(labels: Ints) -> Ints:
+    """The same clusters, in the same order, without the numbers that no row has."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
 def cluster_means(X: Floats, labels: Ints, weights: Floats) -> Floats:
     sizes = np.bincount(labels, weights)
     return np.stack([np.bincount(labels, weights * x) for x in X.T], axis=1) / sizes[:, None]

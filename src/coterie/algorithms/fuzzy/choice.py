@@ -1,11 +1,12 @@
 """Choose the fuzzifier, the number of clusters and their starting centres."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from coterie.algorithms.assignment import cluster_means, compacted
 from coterie.algorithms.fuzzy.distance import Euclidean, Mahalanobis
 from coterie.algorithms.fuzzy.loop import Recipe, iterate
 from coterie.algorithms.prototypes.ladder import descend, ward_costs
@@ -25,12 +26,27 @@ DATA_WEIGHT = 15.0  # the data count as this many rows against the hints, since 
 HINT_DOUBT = 0.02
 
 
-def fuzzifier(rows: Floats, weights: Floats) -> float:
-    """The largest m = 1 + 1/p, for a whole p, at which the mean does not draw in every centre."""
-    centred = rows - np.average(rows, axis=0, weights=weights)
-    directions = centred / np.linalg.norm(centred, axis=1).clip(1e-150)[:, None]
-    largest = np.linalg.eigvalsh((directions.T * weights) @ directions / weights.sum())[-1]
-    return 1 + 1 / float(np.clip(np.ceil(1 / max(largest, 1e-3) - 2), 1, 20))
+def fuzzifier(rows: Floats, weights: Floats, mahalanobis: bool) -> float:
+    """The largest m = 1 + 1/p, for a whole p, at which centres do not fall together.
+
+    A mean draws the centres in unless p > 1/L - 2, where L is the largest share of the variance
+    of the directions from it. Local means, and whitened directions, get half that margin:
+    centres that start apart need less, and a higher p would leave little fuzziness.
+    """
+    grand = 1 / _leading_share(rows - np.average(rows, axis=0, weights=weights), weights)
+    if mahalanobis:
+        local = float(len(principal_axes(rows, weights, 42)[1]))
+    else:
+        seeds = spread_out(rows, weights, min(8, 1 + len(rows) // 16), np.random.default_rng(0))
+        labels = compacted(Tiles(rows).assign(Prototypes.round(seeds), Rule(NEAREST)).labels)
+        local = 1 / _leading_share(rows - cluster_means(rows, labels, weights)[labels], weights)
+    return 1 + 1 / float(np.clip(np.ceil(max(grand - 2, local / 2 - 1)), 1, 20))
+
+
+def _leading_share(gaps: Floats, weights: Floats) -> float:
+    directions = gaps / np.linalg.norm(gaps, axis=1).clip(1e-150)[:, None]
+    variances = np.linalg.eigvalsh((directions.T * weights) @ directions)
+    return float(variances[-1] / variances.sum()) if variances[-1] > 0 else 1.0
 
 
 class Rung(NamedTuple):
@@ -54,7 +70,6 @@ class Chooser:
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
-        self._m = fuzzifier(self.rows, self.weights)
         axes, deviations = principal_axes(self.rows, self.weights, AXES)
         self._ridge = axes**2 @ rounding_variances(self.rows) + 1e-6 * deviations**2 + 1e-100
         self._projected, self._hinted = self.rows @ axes.T, Tiles(self.hinted_rows @ axes.T)
@@ -86,7 +101,9 @@ class Chooser:
         return max(rungs, key=lambda rung: (rung.count, rung.score))
 
     def _ladder(self, top: int, least: int, last: int) -> list[Rung]:
-        round_ = Recipe(Euclidean(), self._m, max_iter=20, tol=3e-3)
+        round_ = Recipe(
+            Euclidean(), fuzzifier(self._projected, self.weights, False), max_iter=20, tol=3e-3
+        )
 
         def fit(moments: Moments) -> Moments:
             return iterate(self._tiles, round_, Prototypes.round(moments.means)).moments
@@ -94,7 +111,8 @@ class Chooser:
         seeds = Prototypes.round(spread_out(self._projected, self.weights, top, self.rng))
         start = sweep(self._tiles, seeds, Rule(NEAREST), False)
         starts = list(descend(start, fit, ward_costs, lambda rung: rung.means, least, 0.03))
-        shaped = replace(round_, distance=Mahalanobis(self._ridge), max_iter=15)
+        m = fuzzifier(self._projected, self.weights, True)
+        shaped = Recipe(Mahalanobis(self._ridge), m, max_iter=15, tol=3e-3)
 
         def both_distances(centers: Floats) -> list[Rung]:
             plain = Prototypes.round(centers)
@@ -108,8 +126,8 @@ class Chooser:
         ]
 
     def _judge(self, labels: Ints) -> Rung:
-        """The best ICL of three mixtures with these members, and how well that one fits the hints."""
-        labels = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+        """The best ICL of three mixtures with these members, and that one's fit to the hints."""
+        labels = compacted(labels)
         moments, family = (
             moments_of(self._projected, self.weights, labels),
             Mahalanobis(self._ridge),

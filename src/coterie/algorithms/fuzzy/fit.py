@@ -44,7 +44,7 @@ def fit_fuzzy(
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
     while True:
         hinted = HintedRows(view(X[hints.rows]), hints, penalty) if len(hints) else None
-        start = Prototypes.round(preparation.start(view(X[judges.rows]), judges, least))
+        start = preparation.start(view(X[judges.rows]), judges, least)
         outcome = iterate(tiles, recipe, start, hinted)
         placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
         if hinted is None:

@@ -10,6 +10,7 @@ from coterie.algorithms.fuzzy.choice import Chooser, fuzzifier
 from coterie.algorithms.fuzzy.distance import Euclidean, Mahalanobis
 from coterie.algorithms.fuzzy.loop import Competition, Recipe, iterate
 from coterie.algorithms.fuzzy.penalty import Penalty
+from coterie.algorithms.prototypes.mixture import moments_of
 from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.seeding import spread_out
 from coterie.algorithms.prototypes.sweep import Tiles
@@ -64,22 +65,26 @@ class Preparation:
             competition = Competition(
                 plan.eta0, plan.tau, usual if plan.min_size is None else plan.min_size
             )
-        m = 2.0 if plan.eta0 is not None else plan.m or fuzzifier(sample, self._counts)
+        m = (
+            2.0
+            if plan.eta0 is not None
+            else plan.m or fuzzifier(sample, self._counts, plan.mahalanobis)
+        )
         if not plan.mahalanobis:
             return Recipe(Euclidean(), m, competition, plan.max_iter, plan.tol)
         ridge = rounding_variances(sample) + 1e-6 * sample.var(axis=0) + 1e-30
         return Recipe(Mahalanobis(ridge), m, competition, plan.max_iter, plan.tol)
 
-    def start(self, hinted_rows: Floats, hints: Hints, least: int = 1) -> Floats:
-        """Centres: as many as asked for, or else at least `least`."""
+    def start(self, hinted_rows: Floats, hints: Hints, least: int = 1) -> Prototypes:
+        """As many prototypes as were asked for, or else at least `least`."""
         plan, k = self._plan, self._plan.n_clusters
         if plan.init is not None:
-            return self.view(plan.init)
+            return Prototypes.round(self.view(plan.init))
         if plan.eta0 is not None and least == 1:
-            return self._papers_start()
+            return Prototypes.round(self._papers_start())
         labels = self._obvious_groups()
         if labels is not None and labels.max() + 1 >= least and k in (None, labels.max() + 1):
-            return cluster_means(self._sample, labels, self._counts)
+            return Prototypes.round(cluster_means(self._sample, labels, self._counts))
         found = find_outposts(self._rows, self._weights, self._size)
         outposts = self.view(found.centers.rows * found.centers.metric.unit)
         if k is not None and 2 * len(outposts) > k:
@@ -88,14 +93,20 @@ class Preparation:
         sample, counts = self._sample[rest], self._counts[rest]
         chooser = Chooser(sample, counts, hinted_rows, hints, self._rng)
         if k is not None:
-            labels = chooser.exactly(min(k - len(outposts), len(sample)), plan.n_init).labels
+            rung = chooser.exactly(k - len(outposts), plan.n_init)
         else:
             min_size = (plan.min_size or 0) * len(self._counts) / self._weights.sum()
             enough = (r for r in chooser.any_count(plan.max_clusters, min_size) if r.count >= least)
-            labels = (next(enough, None) or chooser.exactly(min(least, len(sample)), 1)).labels
-        centers = np.vstack([cluster_means(sample, labels, counts), outposts])
-        centers = centers[: k or max(least, plan.max_clusters or len(centers))]
-        return centers[np.arange(max(k or least, len(centers))) % len(centers)]
+            rung = next(enough, None) or chooser.exactly(least, 1)
+        if plan.mahalanobis:
+            start = self.recipe.distance.prototypes(moments_of(sample, counts, rung.labels))
+        else:
+            start = Prototypes.round(cluster_means(sample, rung.labels, counts))
+        # Far-off clusters start with the first one's shape. Any still missing start as twins.
+        start = start.take(np.append(np.arange(rung.count), np.zeros(len(outposts), np.int64)))
+        start.centers[rung.count :] = outposts
+        count = k or max(least, min(len(start.centers), plan.max_clusters or len(start.centers)))
+        return start.take(np.arange(count) % len(start.centers))
 
     def _papers_start(self) -> Floats:
         plan, sample = self._plan, self._sample

@@ -17,7 +17,7 @@ _BATCH_ROWS = 1 << 14
 
 @dataclass(frozen=True)
 class PrototypeModel:
-    """`Prototypes` and a `Rule` in the coordinates of `view`. Prototype k is cluster `numbers[k]`."""
+    """`Prototypes` and a `Rule` in `view`'s coordinates. Prototype k is cluster `numbers[k]`."""
 
     view: View
     centers: Floats

@@ -41,7 +41,7 @@ def print_comparison(summary: dict[str, Any]) -> None:
     grid(([name, f"{summary[key]:.4f}", gloss] for key, (name, gloss) in _SCORES.items()), [1])
 
     matching = sorted(summary["matching"], key=lambda cell: -cell["rows"])
-    _print_table(summary["contingency"])
+    _print_table(summary)
     section(
         f"Best matching: {counted(n_moved, 'row')} moved ({percent(n_moved / n_rows)})",
         shortened(
@@ -61,12 +61,14 @@ def print_comparison(summary: dict[str, Any]) -> None:
     section("Notes", notes)
 
 
-def _print_table(cells: list[dict[str, Any]]) -> None:
+def _print_table(summary: dict[str, Any]) -> None:
+    cells = summary["contingency"]
     sizes: dict[str, Counter[str]] = {"a": Counter(), "b": Counter()}
     for cell in cells:
         for side, counter in sizes.items():
             counter[cell[side]] += cell["rows"]
-    down, across = ([name for name, _ in s.most_common(_MOST_GROUPS)] for s in sizes.values())
+    largest = {side: dict(counter.most_common(_MOST_GROUPS)) for side, counter in sizes.items()}
+    down, across = ([g for g in summary[side]["groups"] if g in largest[side]] for side in "ab")
     cut = max(map(len, sizes.values())) > _MOST_GROUPS
     heading("Rows in each pair of groups" + (f" (the {_MOST_GROUPS} largest)" if cut else ""))
     counts = {(cell["a"], cell["b"]): cell["rows"] for cell in cells}

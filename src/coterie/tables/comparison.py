@@ -10,7 +10,7 @@ from coterie.arrays import Ints
 from coterie.metrics import ContingencyTable, contingency_table
 from coterie.tables.join import SKIP_ADVICE, Side, join_by_id, join_by_position
 from coterie.tables.sides import Pairing, choose_sides, shared_columns
-from coterie.tables.spelling import as_text, exact_keys, loose_keys, unused_name
+from coterie.tables.spelling import GAP_MARKS, as_text, exact_keys, loose_keys, unused_name
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, counted, quoted
 
@@ -38,8 +38,8 @@ class Comparison:
         ]
         matching = [cells[cell] for cell in cross.matched_cells]
         return cross.scores() | {
-            "a": self._about(self.a),
-            "b": self._about(self.b),
+            "a": self._about(self.a, self.a_names),
+            "b": self._about(self.b, self.b_names),
             "joined_by": "id" if self.by_id else "position",
             "n_moved": len(self.a_rows) - sum(cell["rows"] for cell in matching),
             "matching": matching,
@@ -61,13 +61,15 @@ class Comparison:
             }
         )
 
-    def _about(self, side: Side) -> dict[str, Any]:
+    def _about(self, side: Side, names: list[str]) -> dict[str, Any]:
+        gaps = [name for name in names if name.lower() in GAP_MARKS]
         return {
             "table": side.table.name,
             "column": side.column,
             "id_column": side.id if self.by_id else None,
+            "groups": names,
             "n_left_out": side.table.frame.height - len(self.a_rows),
-            "notes": list(side.table.notes),
+            "notes": [*side.table.notes, *(f"{quoted(name)} counts as a group." for name in gaps)],
         }
 
 

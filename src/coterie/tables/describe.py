@@ -145,7 +145,7 @@ def _trait(column: Column, scale: Scale | None, inside: Ints, outside: Ints) -> 
     low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
     others = float(np.median(rest))
     effect = round(float(np.diff(scale.apply(np.array([others, value])))[0]), 3)
-    step = min(abs(value - others), *(abs(x) for x in (value, others) if x), np.inf) / 3
+    step = min(abs(value - others) / 3, high - low or np.inf)
     shown = [amount(rounded(x, step), scale.unit) for x in (value, others)]
     text = f"{'high' if effect > 0 else 'low'} {name}: typically {shown[0]} (others: {shown[1]})"
     return Trait(column.name, text, effect, value, others, (low, high))

@@ -1,5 +1,6 @@
 """Runs a method on a prepared table, and puts its answer in terms of the table's rows."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ import numpy as np
 
 from coterie.algorithms.assignment import Assignment
 from coterie.arrays import Floats, Ints
+from coterie.hints import Contradiction
 from coterie.tables.hints import Hint, explain_contradiction
 from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
@@ -56,6 +58,9 @@ class Fit:
 def fit_prepared(
     prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
 ) -> Fit:
+    # Imported here so that loading a saved model does not load scikit-learn.
+    from coterie.estimators.hinted import BrokenHintsWarning
+
     estimator = settings.estimator(with_hints=hints is not None)
     features = prepared.features
     fit = Fit(
@@ -67,7 +72,10 @@ def fit_prepared(
         )
     pairs = {} if hints is None else hint_pairs(hints, fit.rows, fit.ids)
     try:
-        estimator.fit(fit.matrix, **pairs)
+        with warnings.catch_warnings():
+            # The summary lists broken hints, by ID and line.
+            warnings.simplefilter("ignore", BrokenHintsWarning)
+            estimator.fit(fit.matrix, **pairs)
     except ValueError as error:
         raise InputError(_explain(error, fit)) from error
     return fit
@@ -91,10 +99,7 @@ def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints
 
 
 def _explain(error: ValueError, fit: Fit) -> str:
-    if fit.hints:
-        from coterie.hints import Contradiction
-
-        if isinstance(error, Contradiction):
-            apart, *chain = ((fit.rows[i], fit.rows[j]) for i, j in [error.apart, *error.chain])
-            return explain_contradiction(apart, chain, fit.hints, fit.ids)
+    if fit.hints and isinstance(error, Contradiction):
+        apart, *chain = ((fit.rows[i], fit.rows[j]) for i, j in [error.apart, *error.chain])
+        return explain_contradiction(apart, chain, fit.hints, fit.ids)
     return str(error).replace("n_clusters=", "--clusters ")

@@ -4,12 +4,16 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
-from coterie.tables.spelling import GAP_MARKS
+from coterie.tables.spelling import GAP_MARKS, has_id_name
 
 # Digits and punctuation alone: a number or a date in any style.
 _VALUE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+)?\W*")
 _BRACKETED = re.compile(r"[(\[].*[)\]]|-|")
 _MOST_TITLE_ROWS = 30
+
+
+def stripped(row: tuple[str | None, ...]) -> list[str]:
+    return [(cell or "").strip() for cell in row]
 
 
 def _is_word(cell: str) -> bool:
@@ -61,7 +65,10 @@ def find_heading(head: Head, header: bool | None) -> tuple[int | None, int]:
         return None, next((i for i in range(at) if head.values(i)), at)
     below = at + 1
     if below + 1 < len(head.rows) and not head.values(below):
-        if head.distinct(below) > head.distinct(at) and _is_header(head, below):
+        upper, lower = (
+            (head.distinct(row), any(map(has_id_name, head.rows[row]))) for row in (at, below)
+        )
+        if lower > upper and (head.words(below) or lower[0] > upper[0]) and _is_header(head, below):
             return below, below + 1  # The first row named groups of columns.
         if _is_units(head, below):
             return at, below + 1

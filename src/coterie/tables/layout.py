@@ -1,28 +1,18 @@
 """Finds the table in a grid: below titles, above totals, with or without a header."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from coterie.arrays import Bools, Ints
-from coterie.tables.heading import Head, find_heading
+from coterie.tables.heading import Head, find_heading, stripped
 from coterie.tables.spelling import unused_name
 from coterie.tables.table import Table
+from coterie.tables.totals import count_footer, subtotal_rows
 from coterie.tables.wording import InputError, NoRows, counted, listed, quoted
 
 HEAD_ROWS = 100
-_MOST_FOOTER_ROWS = 10
-_TOTAL = re.compile(
-    r"((grand |overall |sub-?)?total[se]?( général| general)?|sum|summe|gesamt(summe)?|suma|somme"
-    r"|totaal|razem|average|mean|median|итого|всего|合计|总计|合計|総計|합계)(\W*| \(.*\))",
-    re.IGNORECASE,
-)
-_FOOTNOTE = re.compile(
-    r"```|[#*©] ?\w+ |(sources?|notes?|exported|generated|printed|end of)\b.*\s|\(?\d+ rows?\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -43,9 +33,9 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     if not len(filled):
         raise InputError(f"{name} is empty.")
     top = filled[:HEAD_ROWS]
-    head = Head([_stripped(row) for row in cells[top].rows()], top.tolist())
+    head = Head([stripped(row) for row in cells[top].rows()], top.tolist())
     names_at, data_at = find_heading(head, header)
-    footer = _footer(cells, filled[data_at:], head)
+    footer = count_footer(cells, filled[data_at:], head)
     body = filled[data_at : len(filled) - footer]
     if not len(body):
         raise NoRows(name)
@@ -55,6 +45,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     keep = np.zeros(cells.height, dtype=bool)
     keep[body] = True
     keep[_rows_equal_to(cells, first) if names_at is not None else []] = False
+    keep[subtotal_rows(cells, head, int(body[0]))] = False
     unread = np.setdiff1d(np.flatnonzero(~empty & ~keep), [first])
     data = cells.filter(keep) if len(unread) or empty.any() else cells[int(body[0]) :]
     used = [i for i in range(cells.width) if names[i] or not _empty_rows(data[:, [i]]).all()]
@@ -70,7 +61,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     if names_at is None:
         notes.append("There is no header, so the columns are named by their position.")
     if len(unread):
-        texts = (" ".join(filter(None, _stripped(row))) for row in cells[unread[:20]].rows())
+        texts = (" ".join(filter(None, stripped(row))) for row in cells[unread[:20]].rows())
         shown = (f"{word} {n} ({quoted(t)})" for n, t in zip(grid.lines[unread], texts))  # noqa: B905
         notes.append(f"Skipped {counted(len(unread), word)} without data: {listed(shown, 5)}.")
     if skipped := int((between & ~keep).sum()):
@@ -86,10 +77,6 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         has_header=names_at is not None,
         notes=tuple(notes),
     )
-
-
-def _stripped(row: tuple[str | None, ...]) -> list[str]:
-    return [(cell or "").strip() for cell in row]
 
 
 def _empty_rows(cells: pl.DataFrame) -> Bools:
@@ -112,40 +99,6 @@ def _rows_equal_to(cells: pl.DataFrame, row: int) -> Ints:
     for column, value in zip(cells, values, strict=True):
         rows = rows.filter(column.gather(rows).eq_missing(value))
     return rows.to_numpy()
-
-
-def _footer(cells: pl.DataFrame, body: Ints, head: Head) -> int:
-    """How many of the last rows are totals and footnotes."""
-    footer = 0
-    for back in range(1, min(_MOST_FOOTER_ROWS, len(body) - 1) + 1):
-        at = int(body[-back])
-        row = _stripped(cells.row(at))
-        texts = [cell for cell in row if cell]
-        words = [cell for i, cell in enumerate(row) if cell and i not in head.typed]
-        if len(texts) == 1 and (head.width > 1 or texts[0] == "```"):
-            set_apart = at - body[-back - 1] > 1 and " " in texts[0]
-            if set_apart or _FOOTNOTE.match(texts[0]):
-                footer = back
-            if not _TOTAL.fullmatch(texts[0]):
-                continue
-        label = cells[:, row.index(texts[0])]
-        named = _TOTAL.fullmatch(texts[0]) and head.width > 1 and (label == texts[0]).sum() == 1
-        if len(words) > 1 or not (named or _holds_sums(cells, body[:-back], row, head)):
-            break
-        footer = back
-    return footer
-
-
-def _holds_sums(cells: pl.DataFrame, above: Ints, row: list[str], head: Head) -> bool:
-    values = pl.Series(row).cast(pl.Float64, strict=False)
-    numbers = [i for i in head.typed if values[i]]
-    if len(above) < 5 or len(numbers) < 2:
-        return False
-    sums = (cells[:, i].gather(above).cast(pl.Float64, strict=False).sum() for i in numbers[::-1])
-    return all(
-        np.isclose(float(total), values[i], rtol=1e-4, atol=0)
-        for i, total in zip(numbers[::-1], sums, strict=True)
-    )
 
 
 def _check_widths(grid: Grid, name: str, keep: Bools, first: int, needed: int) -> None:

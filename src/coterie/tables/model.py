@@ -104,10 +104,17 @@ class Model:
         }
 
     def _check_filled(self, table: Table, features: Features) -> None:
-        """A column with nothing in it is as good as missing, unless the rows are very few."""
+        """A column of text or of nothing is as good as missing, unless the rows are very few."""
         for name, numbers in features.numbers.items():
-            if np.isnan(numbers.values).all() and len(numbers.values) >= 10:
-                raise InputError(f"Column {quoted(name)} of {table.name} holds no numbers.")
+            n_numbers = np.isfinite(numbers.values).sum()
+            if len(numbers.values) >= 10 and n_numbers <= len(numbers.strays):
+                found = "nothing"
+                for row in numbers.strays[:1].tolist():
+                    cell = table.frame[table.require(name)][row]
+                    found = f"cells such as {quoted(cell)} ({table.place(row)})"
+                raise InputError(
+                    f"Column {quoted(name)} of {table.name} should hold numbers, but has {found}."
+                )
 
     def _check_units(self, table: Table, features: Features) -> None:
         for scale in self.preparation.scales:

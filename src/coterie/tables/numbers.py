@@ -1,8 +1,9 @@
 """Numbers as people write them: 1,234.5, 1.234,5, $12, (3.50), 45%."""
 
+import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,8 @@ _STYLES = {
     for mark, group in (".,", ",.")
 }
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_GAP_CODE = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?")
+_LARGEST = 1e150  # Beyond this, a square overflows.
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Numbers:
     strays: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
     unit: str = ""
     zero_padded: bool = False
+    gap_codes: tuple[float, ...] = ()
 
 
 def sample_of(column: pl.Series) -> pl.Series:
@@ -115,7 +119,7 @@ class _Cells:
     def numbers(self, mark: str) -> Numbers:
         values = self.plain.to_numpy(writable=True)
         if self.text is None:
-            return _finite(Numbers(values))
+            return _screened(Numbers(values))
         parts = self.parts
         if mark == "," and (dotted := self.text.str.contains(".", literal=True)).any():
             again = self._take_apart(dotted & self.plain.is_not_null())
@@ -126,7 +130,7 @@ class _Cells:
             values[rows], unit = _assemble(parts, mark, int(np.isfinite(values).sum()))
         padded = self.text.filter(self.text.str.starts_with("0") & (self.plain >= 1))
         zero_padded = bool(padded.str.contains(r"^0\d+$").any())
-        return _finite(Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded))
+        return _screened(Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded))
 
 
 def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:
@@ -153,12 +157,22 @@ def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str
     return kept.to_series().to_numpy(), unit
 
 
-def _finite(numbers: Numbers) -> Numbers:
-    """Infinities, and values whose squares would overflow, count as strays."""
-    huge = np.flatnonzero(np.abs(numbers.values) > 1e150)
-    numbers.values[huge] = np.nan
+def _screened(numbers: Numbers) -> Numbers:
+    """Infinities and the like are strays. A code such as -999, far from all else, is a gap."""
+    values = numbers.values
+    huge = np.flatnonzero(np.abs(values) > _LARGEST)
+    values[huge] = np.nan
+    codes = []
+    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+        if _GAP_CODE.fullmatch(f"{extreme:.15g}"):
+            rest = values[np.isfinite(values) & (values != extreme)]
+            # A large positive value is more often a real one, so it must lie further out.
+            reach = (10 if extreme > 0 else 1) * np.ptp(rest) if len(rest) >= 10 else 0
+            if 0 < reach < np.abs(rest - extreme).min(initial=np.inf):
+                values[values == extreme] = np.nan
+                codes.append(float(extreme))
     strays = np.union1d(numbers.strays, huge).astype(np.int64)
-    return Numbers(numbers.values, strays, numbers.unit, numbers.zero_padded)
+    return replace(numbers, strays=strays, gap_codes=tuple(codes))
 
 
 def _settle_mark(table: Table, cells: _Cells, usual: str | None) -> str:

@@ -10,9 +10,10 @@ from coterie.tables.categories import Coding, embed
 from coterie.tables.columns import Column, Role, level_codes
 from coterie.tables.gaps import choose_donors, fill_gaps
 from coterie.tables.numbers import Numbers, read_numbers
-from coterie.tables.roles import assign_roles, has_id_name
+from coterie.tables.roles import assign_roles
 from coterie.tables.scaling import Scale, fit_scale
-from coterie.tables.spelling import name_key
+from coterie.tables.spelling import has_id_name, name_key
+from coterie.tables.steps import find_steps, offsets
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, counted, listed, quoted
 
@@ -93,6 +94,10 @@ class Preparation:
         for index, scale in enumerate(self.scales):
             matrix[:, index] = scale.apply(numbers[scale.name].values)
             gaps[scale.name] = np.flatnonzero(np.isnan(matrix[:, index]))
+        stepped = [(index, scale) for index, scale in enumerate(self.scales) if scale.step]
+        shifts = offsets(matrix[:, : len(self.scales)], len(stepped)) if stepped else []
+        for (index, scale), shift in zip(stepped, shifts, strict=True):
+            matrix[:, index] = scale.apply(numbers[scale.name].values + scale.step * shift)
         for coding, code in zip(self.codings, codes, strict=True):
             matrix[:, len(self.scales) :] += coding.points[code]
             gaps[coding.name] = np.flatnonzero(code < 0)
@@ -123,7 +128,11 @@ def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
     # By name, so that the order of the columns cannot settle a tie.
     by_name = sorted(columns, key=lambda column: (name_key(column.name), column.name))
     measured = [(c, c.numbers, c.ordered) for c in by_name if c.numbers and c.ordered is not None]
-    scales = tuple(fit_scale(c.name, numbers.unit, ordered) for c, numbers, ordered in measured)
+    steps = find_steps([ordered for _, _, ordered in measured])
+    scales = tuple(
+        fit_scale(column.name, numbers.unit, step, ordered)
+        for (column, numbers, ordered), step in zip(measured, steps, strict=True)
+    )
     codings, codes = _code_categories(by_name, len(scales), overrides.use_categories)
     if not scales and not codings:
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)

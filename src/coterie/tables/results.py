@@ -63,6 +63,9 @@ class Results:
         table, usable = self.table, self.features.usable
         notes = list(table.notes)
         for name, numbers in self.features.numbers.items():
+            notes += [
+                f"Took {code:g} in column {quoted(name)} for a gap." for code in numbers.gap_codes
+            ]
             if len(strays := numbers.strays):
                 cells = table.frame[table.require(name)]
                 shown = [f"{quoted(cells[int(r)])} ({table.place(r)})" for r in strays[:3]]

@@ -10,15 +10,13 @@ import polars as pl
 from coterie.arrays import Floats
 from coterie.tables.columns import MOST_LEVELS, Column, Role, find_levels
 from coterie.tables.numbers import Numbers, may_hold_numbers, read_numbers, sample_of
-from coterie.tables.spelling import GAP_MARKS, as_text, name_words
+from coterie.tables.spelling import GAP_MARKS, as_text, has_id_name, name_words
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, counted, percent, quoted
 
 RESULT_COLUMNS = ("cluster", "confidence", "runner_up", "flag")
 RESULT_NAME = re.compile(rf"({'|'.join(RESULT_COLUMNS)}|exemplar|membership_\d+)(_\d+)?")
 
-_ID_WORDS = {"id", "uuid", "guid", "identifier", "key", "code", "sku", "zip", "zipcode"}
-_ID_WORDS |= {"postcode", "phone", "telephone", "ssn", "isbn", "ean"}
 # These also end the names of real counts, so they need mostly different values as well.
 _SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
 _DATE_WORDS = {"date", "datum", "fecha", "timestamp", "time", "dob", "created", "updated", "at"}
@@ -55,11 +53,6 @@ def assign_roles(table: Table, given: Mapping[str, Role]) -> list[Column]:
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         return list(pool.map(judge, frame.columns))
-
-
-def has_id_name(name: str) -> bool:
-    words = name_words(name) or [""]
-    return words[-1] in _ID_WORDS or words[0] == "id" or name.endswith(("ID", "编号", "番号"))
 
 
 def _earlier_results(table: Table) -> set[str]:

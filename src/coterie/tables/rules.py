@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from coterie.arrays import Bools, Floats, Ints
 from coterie.tables.columns import Column
 from coterie.tables.wording import amount, percent, printable
 
-_MOST_CONDITIONS = 3
+_MOST_CONDITIONS = 4
 # A further condition must raise the F1 score by this much to be worth reading.
 _LEAST_GAIN = 0.02
 
@@ -38,12 +39,27 @@ class _Condition:
         values = self.column.numbers.values[rows]
         return values >= self.value if self.test == ">=" else values < self.value
 
-    def __str__(self) -> str:
-        if self.column.levels:
-            value = printable(self.column.levels.labels[int(self.value)], 60)
+
+def _spelled(conditions: list[_Condition]) -> str:
+    """Two bounds on one column read as a range."""
+    by_column: dict[str, list[_Condition]] = {}
+    for condition in conditions:
+        by_column.setdefault(condition.column.name, []).append(condition)
+    parts = []
+    for name, found in by_column.items():
+        column, name = found[0].column, printable(name, 60)
+        if column.levels:
+            parts.append(f"{name} is {printable(column.levels.labels[int(found[0].value)], 60)}")
+            continue
+        unit = column.numbers.unit if column.numbers else ""
+        lows, highs = ([c.value for c in found if c.test == test] for test in (">=", "<"))
+        if lows and highs:
+            parts.append(f"{amount(max(lows), unit)} <= {name} < {amount(min(highs), unit)}")
+        elif lows:
+            parts.append(f"{name} >= {amount(max(lows), unit)}")
         else:
-            value = amount(self.value, self.column.numbers.unit if self.column.numbers else "")
-        return f"{printable(self.column.name, 60)} {self.test} {value}"
+            parts.append(f"{name} < {amount(min(highs), unit)}")
+    return " and ".join(parts)
 
 
 def find_rule(
@@ -54,24 +70,31 @@ def find_rule(
     rows = np.concatenate([inside, outside])
     hits = np.where(member[rows], size / len(inside), 0.0)
     weights = np.where(member[rows], hits, (usable.sum() - size) / len(outside))
+
+    def best_beside(others: list[_Condition], among: Sequence[Column]) -> tuple[float, Any]:
+        kept = np.logical_and.reduce([rows >= 0, *(other.holds(rows) for other in others)])
+        found = [o for c in among for o in _best(c, rows[kept], hits[kept], weights[kept], size)]
+        return max(found, key=lambda option: round(option[0], 9), default=(0.0, None))
+
     chosen: list[_Condition] = []
     score = 2 * size / (size + usable.sum())
     while len(chosen) < _MOST_CONDITIONS:
-        options = [found for c in columns for found in _best(c, rows, hits, weights, size)]
-        best = max(options, key=lambda option: round(option[0], 9), default=None)
-        if best is None or best[0] <= score + (_LEAST_GAIN if chosen else 1e-9):
+        better, condition = best_beside(chosen, columns)
+        if better <= score + (_LEAST_GAIN if chosen else 1e-9):
             break
-        score, condition = best
-        chosen.append(condition)
-        kept = condition.holds(rows)
-        rows, hits, weights = rows[kept], hits[kept], weights[kept]
+        score, chosen = better, [*chosen, condition]
+        # An early condition is cut tight to shut out rows that a later one deals with.
+        for at in range(len(chosen) - 1):
+            better, condition = best_beside(chosen[:at] + chosen[at + 1 :], [chosen[at].column])
+            if better >= score:
+                score, chosen[at] = better, condition
     if not chosen:
         return None
     fits = np.logical_and.reduce([usable, *(condition.holds(slice(None)) for condition in chosen)])
     right = int((fits & member).sum())
     precision, recall = right / int(fits.sum()), right / size
     meaning = f"{percent(precision)} precise; finds {percent(recall)} of the group"
-    return Rule(" and ".join(map(str, chosen)), precision, recall, meaning)
+    return Rule(_spelled(chosen), precision, recall, meaning)
 
 
 def _best(

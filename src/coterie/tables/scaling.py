@@ -13,10 +13,14 @@ _REACH = 6.0
 
 @dataclass(frozen=True)
 class Scale:
-    """`knee` is where compression sets in, or 0 for none. `small` and `large` bound the sizes."""
+    """`knee` is where compression sets in, and `step` is the grid of the values; 0 means none.
+
+    `small`, `usual` and `large` are the 1st, 50th and 99th percentiles of the values' sizes.
+    """
 
     name: str
     unit: str
+    step: float
     knee: float
     centre: float
     spread: float
@@ -43,7 +47,7 @@ class Scale:
         return factor if max(unseen) > 0.5 or far_off else None
 
 
-def fit_scale(name: str, unit: str, ordered: Floats) -> Scale:
+def fit_scale(name: str, unit: str, step: float, ordered: Floats) -> Scale:
     """Works on sorted values, so that the order of the rows cannot change even a rounding."""
     sample = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _SAMPLE)).astype(int)]
     # Pulling in the outer hundredths tames outliers. Quartiles would misjudge a column with
@@ -56,7 +60,7 @@ def fit_scale(name: str, unit: str, ordered: Floats) -> Scale:
     sizes = np.abs(sample[sample != 0])
     small, usual, large = np.quantile(sizes, [0.01, 0.5, 0.99]).tolist() if len(sizes) else [0] * 3
     centre, spread = float(np.median(core)), float(core.std()) or 1.0
-    return Scale(name, unit, knee, centre, spread, small, usual, large)
+    return Scale(name, unit, step, knee, centre, spread, small, usual, large)
 
 
 def _compress(values: Floats, knee: float) -> Floats:

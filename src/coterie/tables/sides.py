@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from coterie.tables.join import Side
 from coterie.tables.numbers import sample_of
-from coterie.tables.roles import RESULT_NAME, has_id_name
-from coterie.tables.spelling import as_text, name_key
+from coterie.tables.roles import RESULT_NAME
+from coterie.tables.spelling import as_text, has_id_name, name_key
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, quoted
 
@@ -42,6 +42,10 @@ def choose_sides(a: Table, b: Table, pairing: Pairing) -> tuple[Side, Side]:
             f"{quoted(b_ids[0])}. If they are the same IDs, name them with --id and --b-id. "
             "Otherwise give --by-position."
         )
+    a_label, b_label = a_label or _only_other(a, a_ids), b_label or _only_other(b, b_ids)
+    if a is not b:
+        # Where one file leaves the choice open, the other's column is the one to look for.
+        a_label, b_label = a_label or a.find(b_label or ""), b_label or b.find(a_label or "")
     return _side(a, a_label, a_ids, "--a-column"), _side(b, b_label, b_ids, "--b-column")
 
 
@@ -52,20 +56,23 @@ def shared_columns(a: Side, b: Side) -> list[str]:
     return [name for name in mine if name_key(name) in theirs and not RESULT_NAME.fullmatch(name)]
 
 
+def _only_other(table: Table, ids: list[str]) -> str | None:
+    others = [c.name for c in table.frame if c.name not in ids[:1] and c.null_count() < len(c)]
+    return others[0] if len(others) == 1 else None
+
+
 def _side(table: Table, label: str | None, ids: list[str], option: str) -> Side:
-    id_column = ids[0] if ids else None
-    others = [c.name for c in table.frame if c.name != id_column and c.null_count() < len(c)]
-    if label is None and len(others) != 1:
+    if label is None:
         raise InputError(
             f"Say which column of {table.name} holds the groups, with {option}. "
             f"{table.list_columns()}"
         )
-    return Side(table, label or others[0], id_column)
+    return Side(table, label, ids[0] if ids else None)
 
 
 def _id_candidates(table: Table, label: str | None) -> list[str]:
     """Likeliest first. Bare counters come last, as two files may each have numbered its rows."""
-    if table.frame.width == 1:
+    if table.frame.width == 1 and name_key(table.frame.columns[0]) != "id":
         return []
     ranks = {}
     for position, column in enumerate(table.frame):

@@ -8,12 +8,17 @@ import polars as pl
 # What a spreadsheet takes for the start of a formula.
 FORMULA_START = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"  # noqa: RUF001
 
+_INVISIBLE = r"[\x00\u200b\ufeff]"
+
 # These mean "no value" only among numbers: elsewhere `NA` may be Namibia.
 GAP_MARKS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "missing", "unknown", "<na>"}
     | {"nd", "n.d.", "k.a.", "\\n", "?", ".", "..", "...", "-", "--", "---", "\u2013", "\u2014"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "(blank)", "(null)"}
 )
+
+_ID_WORDS = {"id", "uuid", "guid", "identifier", "key", "code", "sku", "zip", "zipcode"}
+_ID_WORDS |= {"postcode", "phone", "telephone", "ssn", "isbn", "ean"}
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -31,7 +36,7 @@ def exact_keys(column: pl.Series) -> pl.Series:
     text = as_text(column)
     if not text.str.contains(r"^$|^[' ]| $|[^ -~]").any():
         return text
-    text = text.str.normalize("NFKC").str.strip_chars()
+    text = text.str.normalize("NFKC").str.replace_all(_INVISIBLE, "").str.strip_chars()
     return text.str.replace(f"^'({FORMULA_START})", "$1").str.strip_chars().replace("", None)
 
 
@@ -49,6 +54,11 @@ def name_words(name: str) -> list[str]:
 
 def name_key(name: str) -> str:
     return "".join(name_words(name)) or name.strip().lstrip("'")
+
+
+def has_id_name(name: str) -> bool:
+    words = name_words(name) or [""]
+    return words[-1] in _ID_WORDS or words[0] == "id" or name.endswith(("ID", "编号", "番号"))
 
 
 def unused_name(name: str, taken: set[str]) -> str:

@@ -44,7 +44,7 @@ def _verdict(fit: Fit, n_groups: int) -> str:
     rows = counted(len(fit.rows), "row")
     if fit.settings.clusters is not None:
         return f"{counted(n_groups, 'group')} in {rows}, as asked"
-    return f"{n_groups:,} groups found in {rows}" if n_groups > 1 else f"{rows}, no groups found"
+    return f"{n_groups if n_groups > 1 else 'no'} groups found in {rows}"
 
 
 def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: float | None) -> str:

@@ -49,7 +49,8 @@ def rounded(value: float, spread: float) -> float:
 def amount(value: float, unit: str = "") -> str:
     number = f"{value + 0.0:,.12g}"
     if unit in ("$", "£", "€", "¥", "₹"):
-        return unit + number
+        cents = value != round(value) and value == round(value, 2)
+        return unit + (f"{value:,.2f}" if cents else number)
     return number + unit if unit in ("", "%") else f"{number} {unit}"
 
 

@@ -45,6 +45,10 @@ ROLES = [
     ("sparse", [i / 7 if i % 5 == 0 else None for i in range(N)], "ignored"),
     ("age", RNG.integers(18, 70, N), "measurement"),
     ("income", RNG.integers(20_000, 90_000, N), "measurement"),
+    ("AMOUNT_PAID", RNG.integers(0, 900, N), "measurement"),
+    ("lines_of_code", RNG.integers(0, 900, N), "measurement"),
+    ("userid", RNG.integers(0, 10**6, N), "id"),
+    ("客户ID", RNG.integers(0, 10**6, N), "id"),
     ("rating", RNG.integers(1, 6, N), "measurement"),
     ("number_of_visits", RNG.poisson(4, N), "measurement"),
 ]

@@ -50,7 +50,11 @@ def scatter(
             texts.append(name)
     if len(texts) <= _MOST_NAMED:
         legend = ax.legend(
-            handles, texts, loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False
+            handles,
+            texts,
+            loc="upper left",
+            bbox_to_anchor=(1.02 if dimensions == 2 else 1.2, 1),
+            frameon=False,
         )
         for text in legend.get_texts():
             text.set(**literally())

@@ -120,7 +120,7 @@ def _are_numbered_names(head: Head, values: list[str]) -> bool:
 def _is_units(head: Head, at: int) -> bool:
     row = head.rows[at]
     others = [cell for i, cell in enumerate(row) if i not in head.typed]
-    unitless = len(head.typed) < head.width and set(row) <= {"", "-"}
+    unitless = head.width > 1 and set(row) <= {"", "-"}
     if unitless or (head.words(at) and all(_BRACKETED.fullmatch(cell) for cell in others)):
         return True
     has_digits = any(re.search(r"\d\d", cell) for cell in row)

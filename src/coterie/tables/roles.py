@@ -133,7 +133,7 @@ def _why_id(name: str, low: float, high: float, n: int, distinct: int) -> str | 
         return "a counter"
     if low in (0, 1) and span == distinct >= max(30, n / 3):
         return "a counter that restarts"
-    if distinct == n and low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}"):
+    if distinct == n and 1e11 <= low < 1e19 and len(f"{low:.0f}") == len(f"{high:.0f}"):
         return "long numbers, all different"
     return None
 

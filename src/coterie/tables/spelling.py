@@ -19,6 +19,10 @@ GAP_MARKS = frozenset(
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "key", "code", "sku", "zip", "zipcode"}
 _ID_WORDS |= {"postcode", "phone", "telephone", "ssn", "isbn", "ean"}
+_JOINED_ID = re.compile(
+    "(cust|customer|client|user|member|person|patient|student|employee|account|order|product|item"
+    "|row|record|sample|[^a-zà-ÿ])id$|编号$|番号$"
+)
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -57,8 +61,11 @@ def name_key(name: str) -> str:
 
 
 def has_id_name(name: str) -> bool:
-    words = name_words(name) or [""]
-    return words[-1] in _ID_WORDS or words[0] == "id" or name.endswith(("ID", "编号", "番号"))
+    *before, last = name_words(name) or [""]
+    # 'Lines of code' and 'orders by phone' are counts.
+    if before[-1:] in (["of"], ["by"], ["per"], ["on"]):
+        return False
+    return last in _ID_WORDS or before[:1] == ["id"] or bool(_JOINED_ID.search(last))
 
 
 def unused_name(name: str, taken: set[str]) -> str:

@@ -13,11 +13,13 @@ SEEDS = 3
 
 
 def mpck_means(table, hints, seed):
-    from active_semi_clustering.semi_supervised.pairwise_constraints import MPCKMeans
-
     np.random.seed(seed)  # noqa: NPY002 (the peer's only seed)
     must, cannot = ([tuple(pair) for pair in pairs.tolist()] for pairs in hints.values())
     with warnings.catch_warnings(), np.errstate():
+        # Importing it changes NumPy's error handling, which `errstate` puts back.
+        from active_semi_clustering.semi_supervised.pairwise_constraints import MPCKMeans
+
+        np.seterr(all="ignore")
         warnings.simplefilter("ignore")
         model = MPCKMeans(n_clusters=len(set(table.references[0])))
         return table.score(model.fit(table.X, ml=must, cl=cannot).labels_)

@@ -61,6 +61,39 @@ def blobs(seed):
     return Dataset(f"blobs/{seed}", X, [y + 1])
 
 
+def overlapping(seed):
+    """Two to ten Gaussians, round or long, that overlap or cross."""
+    rng = np.random.default_rng([5, seed])
+    k, d = rng.choice([2, 2, 3, 3, 4, 5, 7, 10]), rng.choice([2, 2, 2, 3])
+    size, elongation = np.exp(rng.uniform(np.log(60), np.log(700))), rng.choice([0.2, 0.6, 1.1])
+    centres = [np.zeros(d)]
+    while len(centres) < k:
+        centre = centres[rng.integers(len(centres))] + rng.normal(size=d) * 2.5
+        if np.linalg.norm(centres - centre, axis=1).min() > 3.5 - 1.5 * elongation:
+            centres.append(centre)
+    y = np.repeat(np.arange(k), (size * rng.uniform(0.6, 1.4, k)).astype(int))
+    lengths = np.exp(elongation * np.linspace(0.7, -1.3, d) * rng.uniform(0.5, 1.5, (k, 1)))
+    stretch = lengths[:, :, None] * np.linalg.qr(rng.normal(size=(k, d, d)))[0]
+    X = np.array(centres)[y] + np.einsum("ij,ijk->ik", rng.normal(size=(len(y), d)), stretch[y])
+    return Dataset(f"overlapping/{seed}", X, [y + 1])
+
+
+def lone_shape(seed):
+    """One group that is no Gaussian: a ring, an arc, a box, or a skewed or heavy-tailed cloud."""
+    rng = np.random.default_rng([6, seed])
+    kind, n = (
+        ("ring", "arc", "wave", "box", "disc", "skewed", "heavy")[seed % 7],
+        int(200 * 15 ** rng.random()),
+    )
+    if kind == "skewed":
+        X = rng.lognormal(sigma=rng.uniform(0.3, 0.9), size=(n, 2))
+    elif kind == "heavy":
+        X = rng.standard_t(3, size=(n, 2))
+    else:
+        X = _outline(rng, kind, n) @ np.linalg.qr(rng.normal(size=(2, 2)))[0]
+    return Dataset(f"{kind}/{seed}", X, [np.ones(n, int)])
+
+
 TABLE_KINDS = ("plain", "wide", "skewed", "ordinal", "binary", "unbalanced", "heavy")
 
 

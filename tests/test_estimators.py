@@ -16,6 +16,7 @@ import coterie
 
 NAMES = [
     "AffinityPropagation",
+    "AutoCluster",
     "BayesianDensityPeaks",
     "DensityPeaks",
     "FuzzyCMeans",
@@ -103,7 +104,7 @@ def test_frames_pipelines_and_searches(model, frame):
     assert search.fit(table, Y).best_score_ == 1
 
 
-@pytest.mark.parametrize("name", ["DensityPeaks"])
+@pytest.mark.parametrize("name", ["AutoCluster", "DensityPeaks"])
 @pytest.mark.parametrize("shape", [(300, 1), (500, 2), (5000, 2), (1000, 5), (400, 30)])
 @pytest.mark.parametrize("law", ["random", "standard_normal"])
 def test_noise_is_one_cluster(name, shape, law):

@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from coterie.active.session import ActiveSession as ActiveSession
+    from coterie.auto.estimator import AutoCluster as AutoCluster
     from coterie.estimators.affinity import AffinityPropagation as AffinityPropagation
     from coterie.estimators.bayes import BayesianDensityPeaks as BayesianDensityPeaks
     from coterie.estimators.fuzzy import AFCC as AFCC
@@ -30,6 +32,8 @@ _HOMES = {
     "CompetitiveAgglomeration": "estimators.fuzzy",
     "FuzzyCMeans": "estimators.fuzzy",
     "BayesianDensityPeaks": "estimators.bayes",
+    "ActiveSession": "active.session",
+    "AutoCluster": "auto.estimator",
     "DensityPeaks": "estimators.peaks",
 }
 

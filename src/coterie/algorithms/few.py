@@ -16,6 +16,14 @@ def is_few_lumps(weights: Floats) -> bool:
     return len(weights) <= 2 or (len(weights) <= MOST_LUMPS and np.median(weights) >= 3)
 
 
+def obvious_groups(points: Any, weights: Floats) -> Ints | None:
+    """Lumps, or islands too small to have clusters within them; None if there are neither."""
+    if is_few_lumps(weights):
+        return np.arange(len(weights))
+    labels = islands(points)
+    return labels if labels.any() and len(labels) < 16 * (labels.max() + 1) else None
+
+
 def islands(points: Any) -> Ints:
     """Groups of two rows or more with gaps between them far wider than any within; or one group.
 

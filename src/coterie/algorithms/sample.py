@@ -43,9 +43,12 @@ class Outposts:
     centers: Coordinates
     radii: Floats
 
+    def none(self) -> "Outposts":
+        return Outposts(self.centers.take(slice(0)), self.radii[:0])
+
     def locate(self, X: Floats) -> Ints:
         """The ball that each row is in, or -1."""
-        if not len(self.radii):
+        if not len(self.radii) or not len(X):
             return np.full(len(X), -1)
 
         def look(block: slice) -> Ints:
@@ -56,6 +59,8 @@ class Outposts:
 
     def claim(self, X: Floats, rest: Assignment, first_label: int) -> Assignment:
         """`rest`, but with the rows inside the balls in clusters of their own."""
+        if not len(self.radii):
+            return rest
         balls = self.locate(X)
         return Assignment(
             np.where(balls < 0, rest.labels, first_label + balls),

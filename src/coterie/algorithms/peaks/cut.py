@@ -10,20 +10,27 @@ from coterie.jit import kernel
 from coterie.neighbors import NeighborIndex
 
 FLOOR, CEILING = 2.4, 10.0  # evidence that chance can give, and evidence beyond doubt
+GAP_BONUS = 1.7  # where outright gaps part the rows, a valley needs more to count beside them
 
 
-def cut_by_lifetime(tree: PeakTree, floor: float = FLOOR, ceiling: float = CEILING) -> Ints:
+def cut_by_lifetime(tree: PeakTree) -> Ints:
     """The disjoint nodes with the greatest total of size times lifetime."""
-    born = np.log(np.append(tree.height.clip(floor, ceiling), ceiling))
-    worth = tree.size * (born[tree.parent] - born[:-1])
-    labels = np.full(len(worth), -1)
-    _keep_worthiest(tree.parent, worth, np.zeros(len(worth)), labels)
-    return labels[tree.basins]
+    roots = tree.size[tree.parent < 0]
+    top = CEILING * (GAP_BONUS if roots.max() < 0.9 * roots.sum() else 1)
+    return _worthiest(tree, np.log(np.append(tree.height.clip(FLOOR, CEILING), top)))
 
 
 def cut_at(tree: PeakTree, evidence: float) -> Ints:
     """The groups that stand apart with at least this much evidence."""
-    return cut_by_lifetime(tree, evidence * (1 - 1e-9), evidence)
+    return _worthiest(tree, np.append(tree.height >= evidence, True).astype(np.float64))
+
+
+def _worthiest(tree: PeakTree, births: Floats) -> Ints:
+    """A node lives from its birth to its parent's; a root, to the last of `births`."""
+    worth = tree.size * (births[tree.parent] - births[:-1])
+    labels = np.full(len(worth), -1)
+    _keep_worthiest(tree.parent, worth, np.zeros(len(worth)), labels)
+    return labels[tree.basins]
 
 
 @kernel

@@ -15,7 +15,8 @@ class Landscape(NamedTuple):
     neighbors: Neighbors
     lengths: Floats  # the neighbours' distances, without any square that the metric takes
     scale: int  # SCALE, or less among few rows
-    dimension: float
+    full_dimension: float  # that the rows fill
+    dimension: float  # the same, up to MOST_DIMENSIONS
     levels: Floats  # log density
     lift: Floats  # the part of a row's level that copies account for
     growth: Floats  # how fast the radius grows with the count; it is high along thin curves
@@ -27,7 +28,7 @@ def survey(index: NeighborIndex, weights: Floats) -> Landscape:
     n = len(weights)
     if n == 1:
         nobody, flat = Neighbors(np.empty((1, 0)), np.empty((1, 0), np.int32)), np.zeros(1)
-        return Landscape(nobody, nobody.distances, 0, 1.0, flat, flat, flat, 1.0)
+        return Landscape(nobody, nobody.distances, 0, 1.0, 1.0, flat, flat, flat, 1.0)
     scale = min(SCALE, max(1, n // 8))
     neighbors = index.nearest(min(2 * SCALE, n - 1))
     lengths = neighbors.distances if index.points.degree == 1 else np.sqrt(neighbors.distances)
@@ -43,10 +44,12 @@ def survey(index: NeighborIndex, weights: Floats) -> Landscape:
     noise = 1.48 * dimension * np.median(np.abs(growth - np.median(growth)))
     noise = np.clip(noise, 0.1 if scale > SCALE // 2 else 0.35, 0.5)
     unit = (np.log(max(n, 100)) / 7) ** 1.8 * (noise / 0.35) ** 0.85 / np.sqrt(scale)
-    dimension = min(dimension, MOST_DIMENSIONS)
+    capped = min(dimension, MOST_DIMENSIONS)
     lift = _lift(weights, neighbors.rows)
-    levels = lift - dimension * log_radius(scale)
-    return Landscape(neighbors, lengths, scale, dimension, levels, lift, growth, float(unit))
+    levels = lift - capped * log_radius(scale)
+    return Landscape(
+        neighbors, lengths, scale, dimension, capped, levels, lift, growth, float(unit)
+    )
 
 
 def _dimension(lengths: Floats) -> float:

@@ -21,8 +21,12 @@ def descend(
     score: Callable[[Moments], Scored],
     least: int = 1,
     stride: float = 0.0,
+    stop_at: int | None = None,
 ) -> Iterator[Scored]:
-    """Score each rung down to `least` clusters. High rungs are `stride` of their count apart."""
+    """Score each rung down to `least` clusters. High rungs are `stride` of their count apart.
+
+    No stride passes over the rung `stop_at`.
+    """
     moments = start
     while True:
         moments = fit(moments)
@@ -31,7 +35,8 @@ def descend(
         if count <= least:
             return
         skipped = int(stride * count) if count > EVERY_RUNG_BELOW else 0
-        for _ in range(min(1 + skipped, count - least)):
+        floor = stop_at if stop_at is not None and least < stop_at < count else least
+        for _ in range(min(1 + skipped, count - floor)):
             first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
             pair = merge_costs(moments, first, second).argmin()
             moments = moments.merged(first[pair], second[pair])

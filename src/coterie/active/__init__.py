@@ -1,0 +1,1 @@
+"""Choosing the questions that tell most. See docs/questions.md."""

@@ -1,0 +1,151 @@
+"""A conversation in which each answer improves the grouping."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coterie.active.afcc import afcc_question
+from coterie.active.answers import Knowledge, Said
+from coterie.active.questions import Asker, Question
+from coterie.algorithms.assignment import Assignment
+from coterie.algorithms.distinct import distinct_rows
+from coterie.arrays import Ints
+from coterie.auto.answer import Solver
+from coterie.auto.estimator import AutoCluster
+from coterie.blocks import thread_limit
+from coterie.estimators.base import check_choice
+
+STRATEGIES = ("explore", "afcc")
+WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
+
+
+class ActiveSession:
+    """Asks whether two rows belong together, choosing the pairs that tell most.
+
+    `labels_` is at all times what `AutoCluster` gives with the answers so far as hints.
+
+    Parameters
+    ----------
+    X : matrix of numbers
+    strategy : {"explore", "afcc"}
+        "explore" tests whether clusters should be split or joined, and then settles borders.
+        "afcc" asks only at the border of the least well-defined fuzzy cluster.
+    answers : list of (row, row, together)
+        Earlier answers to go on from.
+    n_clusters, trust_hints, random_state, n_jobs
+        As in `AutoCluster`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, species = load_iris(return_X_y=True)
+    >>> session = ActiveSession(X)
+    >>> for _ in range(10):
+    ...     i, j = session.ask()
+    ...     session.tell(i, j, species[i] == species[j])
+    >>> session.n_clusters_
+    3
+    """
+
+    def __init__(
+        self,
+        X: ArrayLike,
+        *,
+        strategy: str = "explore",
+        answers: Any = (),
+        n_clusters: int | None = None,
+        trust_hints: bool = True,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        check_choice("strategy", strategy, STRATEGIES)
+        check_choice("trust_hints", trust_hints, (True, False))
+        self._strategy, self._trusted, self._n_jobs = strategy, trust_hints, n_jobs
+        model = AutoCluster(n_clusters, random_state=random_state)
+        self._X = model._matrix(X).copy()
+        with thread_limit(n_jobs):
+            self._distinct = distinct = distinct_rows(self._X)
+            self._remember([self._checked(*answer) for answer in answers])
+            k = model._check_n_clusters(len(self._X), len(distinct.first))
+            self._solver = Solver(self._X, distinct, k, model._generator())
+            self._probe = distinct.first[self._solver.search.sample[self._solver.editor.probe]]
+
+    @property
+    def answers_(self) -> list[Said]:
+        """(row, row, together) for each answer, in order. `together` is None for "unsure"."""
+        return list(self._known.answers)
+
+    @property
+    def assignment_(self) -> Assignment:
+        """Each row's cluster, the confidence in it, and its second-best cluster."""
+        if self._assignment is None:
+            with thread_limit(self._n_jobs):
+                self._assignment = self._solver.answer(self._known.hints).assignment
+        return self._assignment
+
+    @property
+    def labels_(self) -> Ints:
+        return self.assignment_.labels
+
+    @property
+    def n_clusters_(self) -> int:
+        return int(self.labels_.max()) + 1
+
+    @property
+    def question_(self) -> Question | None:
+        """The next question, with its `kind` ("split", "join", "move" or "border") and `worth`."""
+        if not self._next:
+            with thread_limit(self._n_jobs):
+                self._next.append(self._choose())
+        return self._next[0]
+
+    @property
+    def settled_(self) -> bool:
+        """Whether more questions are unlikely to change the grouping by more than a row or two."""
+        question = self.question_
+        return question is None or question.kind == "border" or question.worth < WORTH_ASKING
+
+    def ask(self) -> tuple[int, int] | None:
+        """The positions of two rows, or None once nothing is left to ask."""
+        question = self.question_
+        return None if question is None else (question.first, question.second)
+
+    def tell(self, i: int, j: int, together: bool | None) -> None:
+        """Answer for any two rows: True, False, or None for unsure.
+
+        An answer that contradicts earlier ones raises `Contradiction` and changes nothing.
+        """
+        self._remember([*self._known.answers, self._checked(i, j, together)])
+
+    def undo(self) -> Said | None:
+        """Take back the last answer and return it; None if there is none."""
+        answers = self._known.answers
+        self._remember(answers[:-1])
+        return answers[-1] if answers else None
+
+    def _checked(self, i: int, j: int, together: bool | None) -> Said:
+        for row in (i, j):
+            if not isinstance(row, Integral) or not 0 <= row < len(self._X):
+                raise ValueError(f"There is no row {row!r}: they run from 0 to {len(self._X) - 1}.")
+        if together is not None and not isinstance(together, bool | np.bool_):
+            raise ValueError(f"An answer must be True, False or None, not {together!r}.")
+        return Said(int(i), int(j), None if together is None else bool(together))
+
+    def _remember(self, answers: list[Said]) -> None:
+        self._known = Knowledge(self._distinct.inverse, answers, self._trusted)
+        self._assignment: Assignment | None = None
+        self._next: list[Question | None] = []
+
+    def _choose(self) -> Question | None:
+        if len(self._probe) < 2:
+            return None
+        editor = self._solver.editor
+        evidence = editor.weigh(self._known.hints, self._X)
+        draft = editor.revise(evidence)
+        if self._strategy == "afcc":
+            return afcc_question(self._X, self._probe, np.count_nonzero(draft.sizes), self._known)
+        asker = Asker(editor, self._probe, draft, self._known)
+        questions = (asker.about_structure(evidence), asker.about_border())
+        return max(filter(None, questions), key=lambda question: question.worth, default=None)

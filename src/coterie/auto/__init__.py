@@ -1,0 +1,1 @@
+"""Choosing among methods. See docs/auto.md."""

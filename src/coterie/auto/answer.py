@@ -1,0 +1,138 @@
+"""From a search and the hints to a label for every row."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.assignment import (
+    Assignment,
+    NearestCenter,
+    cluster_means,
+    numbering,
+)
+from coterie.algorithms.composed import Composed
+from coterie.algorithms.distinct import Distinct
+from coterie.algorithms.nearest_rows import NearestRows
+from coterie.algorithms.prototypes.model import PrototypeModel
+from coterie.arrays import Floats
+from coterie.auto.candidates import Candidate
+from coterie.auto.edits import PRIOR_WEIGHT, Editor
+from coterie.auto.search import Search
+from coterie.distances import as_points
+from coterie.hints import Hints, fill_empty_clusters, keep_hints
+
+LISTED_CANDIDATES = 10
+
+
+class Answer(NamedTuple):
+    assignment: Assignment  # of the input rows
+    assigner: Composed
+    ranked: list[Candidate]  # the winner first, as the hints have revised it
+    base: Candidate  # and as it was before
+
+
+class Solver:
+    """Searches once, and then answers for any hints."""
+
+    def __init__(
+        self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator
+    ) -> None:
+        self.X, self.distinct, self._k = X, distinct, k
+        self._rows = X.take(distinct.first, axis=0)
+        self.search = Search(self._rows, distinct.weights, k, rng)
+        self._placed: tuple[object, Composed, Assignment] | None = None
+
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor(self.search)
+
+    def answer(self, hints: Hints) -> Answer:
+        base, ranked = self._ranked(hints)
+        assigner, placed = self._place(ranked[0])
+        placed = placed.take(self.distinct.inverse)
+        count, before = len(assigner.numbers), placed.labels[hints.rows]
+        if len(hints):
+            shares = _shares(placed.take(hints.rows), count)
+            moved = keep_hints(hints, shares, may_add=self._k is None)
+            count = max(count, int(moved.max()) + 1)
+            placed.overrule(
+                hints.rows, moved, np.pad(shares, ((0, 0), (0, count - shares.shape[1])))
+            )
+        if self._k is not None:
+            fill_empty_clusters(hints, placed.labels, placed.confidence, self._k)
+        numbers = numbering(placed.labels, np.ones(len(self.X)), count, self.distinct.inverse)
+        # A cluster that the hints have emptied goes where its rows went.
+        for emptied in np.flatnonzero(numbers > numbers[placed.labels].max()):
+            went = placed.labels[hints.rows[before == emptied]]
+            numbers[emptied] = numbers[went[0]] if len(went) else 0
+        placed = placed.renamed(numbers)
+        placed.runner_up[placed.runner_up == placed.labels] = -1
+        return Answer(placed, replace(assigner, numbers=numbers), ranked, base)
+
+    def _ranked(self, hints: Hints) -> tuple[Candidate, list[Candidate]]:
+        if not len(hints):
+            return self.search.ranked[0], self.search.ranked
+        editor = self.editor
+        evidence = editor.weigh(hints, self.X)
+        revision = editor.revise(evidence).revision
+        winner = base = editor.candidates[revision.base]
+        if revision.edits:
+            labels, words = (
+                editor.field_labels(revision),
+                f"{base.description}, revised by the hints",
+            )
+            winner = Candidate(base.method, words, int(labels.max()) + 1, labels=labels)
+        scores = PRIOR_WEIGHT * editor.evidence + evidence.score(evidence.panel)
+        lead = max(scores.max(), scores[revision.base] + len(revision.edits))
+        rivals = (
+            replace(editor.candidates[c], evidence=float(scores[c] - lead))
+            for c in np.argsort(-scores, kind="stable")
+            if c != revision.base
+        )
+        return base, [replace(winner, evidence=0.0), *rivals]
+
+    def _place(self, winner: Candidate) -> tuple[Composed, Assignment]:
+        """The winner's model, and its assignment of the distinct rows."""
+        key = winner.labels.tobytes(), winner.description
+        if self._placed is None or self._placed[0] != key:
+            assigner = self._assigner(winner)
+            self._placed = key, assigner, assigner.assign(self._rows)
+        return self._placed[1:]
+
+    def _assigner(self, winner: Candidate) -> Composed:
+        field, outposts, view = self.search.field, self.search.outposts, None
+        means = as_points(cluster_means(field.X, winner.labels, field.weights))
+        inner: PrototypeModel | NearestRows
+        if winner.model is not None:
+            inner = winner.model
+        elif winner.n_clusters == 1:
+            inner = NearestRows(means, np.zeros(1, np.int64))
+        elif winner.method == "peaks" or not field.is_table:
+            inner = NearestRows(field.terrain.index.points, winner.labels)
+        else:
+            view, inner = (
+                field.plain.view,
+                NearestRows(as_points(field.plain.all_rows), winner.labels),
+            )
+        numbers = np.arange(winner.n_clusters + len(outposts.radii))
+        return Composed(view, inner, NearestCenter(means), outposts, numbers)
+
+
+def _shares(placed: Assignment, count: int) -> Floats:
+    """Memberships that put a row's doubt on its runner-up, with a trace for every other cluster."""
+    rows, confidence = np.arange(len(placed.labels)), placed.confidence.clip(0.51, 0.99)
+    shares = np.full((len(rows), count + 1), 1e-3)  # the last column takes a runner-up of -1
+    shares[rows, placed.runner_up] = 1 - confidence
+    shares[rows, placed.labels] = confidence
+    return shares[:, :-1]
+
+
+def listed(ranked: list[Candidate], added: int) -> list[Candidate]:
+    """The best candidate of each size, without its arrays. `added` counts the outposts."""
+    best: dict[int, Candidate] = {}
+    for one in ranked:
+        count = one.n_clusters + added
+        best.setdefault(count, Candidate(one.method, one.description, count, one.evidence))
+    return list(best.values())[:LISTED_CANDIDATES]

@@ -1,0 +1,133 @@
+"""The estimator that chooses the method."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from coterie.algorithms.assignment import Assigner, cluster_means
+from coterie.algorithms.distinct import distinct_rows
+from coterie.algorithms.peaks.decision import densest_rows
+from coterie.auto.answer import Answer, Solver, listed
+from coterie.auto.stability import stability
+from coterie.blocks import thread_limit
+from coterie.estimators.base import Clusterer
+from coterie.estimators.distributed import accepts_dask
+from coterie.estimators.hinted import HintedClusterer
+from coterie.estimators.peaks import DensityPeaks
+
+
+class AutoCluster(HintedClusterer):
+    """Builds groupings by several methods and at every size, and keeps the best supported.
+
+    Parameters
+    ----------
+    n_clusters : int, optional
+        Exactly this many clusters. By default the number is found, and is 1 for plain noise.
+    trust_hints : bool
+        With False, a hint that the rows speak strongly against is given up.
+    random_state : int
+    n_jobs : int, optional
+        The most threads to use. By default, one for each core.
+
+    Attributes
+    ----------
+    labels_, confidence_, runner_up_ : arrays with a value for each row
+    n_clusters_, cluster_centers_ : the number of clusters, and their means
+    candidates_ : list
+        The winner, then the best grouping of each other size. Each has `method`, `description`,
+        `n_clusters` and `evidence`, its log odds against the winner.
+    stability_ : float from 0 to 1
+        How much of the grouping comes back when it is refitted on part of the rows.
+    best_estimator_ : the winner, fitted
+    broken_hints_ : list of (row, row, together)
+    n_rows_searched_ : int
+        The distinct rows on which the choice was made. With more, it is a sample of them.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine, make_moons
+    >>> AutoCluster().fit(make_moons(400, noise=0.05, random_state=0)[0]).n_clusters_
+    2
+    >>> AutoCluster().fit(load_wine().data).n_clusters_
+    3
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        trust_hints: bool = True,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.trust_hints = trust_hints
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @accepts_dask
+    def fit(
+        self,
+        X: ArrayLike,
+        y: Any = None,
+        *,
+        must_link: ArrayLike | None = None,
+        cannot_link: ArrayLike | None = None,
+        known_labels: ArrayLike | None = None,
+    ) -> Self:
+        """Cluster the rows of X. `y` is ignored.
+
+        `must_link` and `cannot_link` are pairs of row positions. `known_labels` has a label for
+        each row, with -1, None or NaN where it is not known.
+        """
+        matrix = self._matrix(X)
+        with thread_limit(self.n_jobs):
+            rows = distinct_rows(matrix)
+            hints = self._check_hints(rows.inverse, must_link, cannot_link, known_labels)
+            k = self._check_n_clusters(len(matrix), len(rows.first))
+            solver = Solver(matrix, rows, k, self._generator())
+            answer, search = solver.answer(hints), solver.search
+            centers = cluster_means(matrix, answer.assignment.labels, np.ones(len(matrix)))
+            self._publish(answer.assignment, answer.assigner, centers)
+            self.stability_ = stability(search.field, answer.base, search.ranked)
+            self.best_estimator_ = self._best_estimator(solver, answer, len(hints) > 0)
+        added = len(search.outposts.radii)
+        winner = replace(answer.ranked[0], n_clusters=self.n_clusters_ - added)
+        self.candidates_ = listed([winner, *answer.ranked[1:]], added)
+        self.n_rows_searched_ = len(search.sample)
+        self._publish_hints(hints)
+        return self
+
+    def _best_estimator(self, solver: Solver, answer: Answer, hinted: bool) -> Clusterer:
+        search, best = solver.search, answer.base
+        if best.method != "peaks" or hinted or len(search.sample) < len(solver.distinct.first):
+            chosen = ChosenModel(answer.assigner, n_jobs=self.n_jobs)
+            chosen._publish(answer.assignment, answer.assigner, self.cluster_centers_)
+            return self._lend_columns(chosen)
+        peaks, terrain = DensityPeaks(self.n_clusters, n_jobs=self.n_jobs), search.field.terrain
+        centers = densest_rows(terrain.graph, best.labels)
+        peaks._publish_peaks(
+            solver.X, solver.distinct, terrain, terrain.graph, best.labels, centers, None
+        )
+        return self._lend_columns(peaks)
+
+    def _lend_columns(self, other: Clusterer) -> Clusterer:
+        for name in ("n_features_in_", "feature_names_in_"):
+            if hasattr(self, name):
+                setattr(other, name, getattr(self, name))
+        return other
+
+
+class ChosenModel(Clusterer):
+    """A winner that has no estimator of its own, such as a mixture. `fit` only labels rows."""
+
+    def __init__(self, assigner: Assigner, n_jobs: int | None = None) -> None:
+        self.assigner = assigner
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        with thread_limit(self.n_jobs):
+            self._publish(self.assigner.assign(self._matrix(X)), self.assigner, None)
+        return self

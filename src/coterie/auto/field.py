@@ -1,0 +1,107 @@
+"""The rows on which candidates are built and judged, and the coordinates they are seen in."""
+
+from functools import cached_property
+
+import numpy as np
+
+from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.algorithms.prototypes.view import (
+    View,
+    centred_view,
+    principal_axes,
+    rounding_variances,
+    spreads,
+)
+from coterie.algorithms.sample import draw
+from coterie.arrays import Floats, Ints
+from coterie.distances import as_points
+from coterie.neighbors import NeighborIndex
+
+MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes mean something
+SHAPE_CORE, TABLE_CORE = 4000, 2000  # rows on which mixtures are fitted
+TABLE_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
+LINKS = 10
+
+
+class Space:
+    """The field in some coordinates. `rows` and `tiles` are the core's."""
+
+    def __init__(self, field: "Field", view: View, ridge: Floats | float = 0.0) -> None:
+        self.view, self.ridge = view, ridge
+        self.all_rows = view(field.X)
+        self.rows = self.all_rows[field.core]
+        self.tiles = Tiles(self.rows, field.core_weights)
+        self.all_tiles = self.tiles if len(self.rows) == len(field.X) else Tiles(self.all_rows)
+        self.features = self.rows.shape[1]
+
+
+class Field:
+    """Distinct rows with their weights, and a core of them, whose weights have a mean of 1."""
+
+    def __init__(self, X: Floats, weights: Floats, rng: np.random.Generator) -> None:
+        self.X, self.weights, self.rng = X, weights, rng
+        mean, deviations = spreads(X, weights)
+        standard = View(mean, np.where(deviations > 0, deviations, np.inf))
+        self._standard = standard
+        rank = len(principal_axes(standard(X), weights, MOST_SHAPE_DIMENSIONS + 1)[1])
+        self.is_table = rank > MOST_SHAPE_DIMENSIONS
+        self.core, counts = draw(weights, TABLE_CORE if self.is_table else SHAPE_CORE, rng)
+        self.core_weights = counts / counts.mean()
+        self._view = _tamed(X, standard.scale) if self.is_table else centred_view(X, weights)
+        self._rows = self._view(X[self.core])
+        self._axes, self._deviations = principal_axes(self._rows, self.core_weights, TABLE_AXES)
+        if not self.is_table and len(self._axes) < rank:  # one column dwarfs another
+            self._view, self._rows = standard, standard(X[self.core])
+            self._axes, self._deviations = principal_axes(self._rows, self.core_weights, rank)
+
+    @cached_property
+    def terrain(self) -> Terrain:
+        """Density peaks see the rows as they were given."""
+        return Terrain(as_points(self.X), self.weights)
+
+    @cached_property
+    def plain(self) -> Space:
+        return Space(self, self._view.onto(self._axes))
+
+    @cached_property
+    def whitened(self) -> Space:
+        axes = self._axes[:AXES] / self._deviations[:AXES, None]
+        ridge = 1e-3 if self.is_table else 1e-7 + axes**2 @ rounding_variances(self._rows)
+        return Space(self, self._view.onto(axes), ridge)
+
+    @cached_property
+    def linear(self) -> Space:
+        """Leading axes, whitened, with the tails left as they are: a Gaussian stays Gaussian."""
+        axes, deviations = principal_axes(
+            self._standard(self.X[self.core]), self.core_weights, AXES
+        )
+        return Space(self, self._standard.onto(axes / deviations[:, None]), 1e-3)
+
+    @cached_property
+    def is_correlated(self) -> bool:
+        """Whether the leading axis holds more variance than independent columns could give it."""
+        rows = self._standard(self.X[self.core])
+        leading = principal_axes(rows, self.core_weights, 1)[1][0]
+        return bool(leading > 1 + (np.sqrt(rows.shape[1]) + 3) / np.sqrt(len(rows)))
+
+    @cached_property
+    def neighbors(self) -> Ints:
+        """Each core row's nearest others in the core."""
+        return self.neighbors_among(self.core, LINKS)
+
+    def neighbors_among(self, rows: Ints, count: int) -> Ints:
+        if len(rows) == 1:
+            return np.zeros((1, 1), np.int32)
+        index = NeighborIndex(as_points(self.plain.all_rows[rows]))
+        return index.nearest(min(count, len(rows) - 1)).rows
+
+
+def _tamed(X: Floats, deviations: Floats) -> View:
+    """Every column at one scale, with its tails drawn in so that outliers do not steer a fit."""
+    view = View(np.median(X, axis=0), deviations, tamed=True)
+    spread = view(X).std(axis=0)
+    varies = np.flatnonzero(spread)
+    axes = np.zeros((len(varies), len(spread)))
+    axes[np.arange(len(varies)), varies] = 1 / spread[varies]
+    return view.onto(axes)

@@ -1,0 +1,87 @@
+"""Everything that `AutoCluster` works out before it looks at any hint."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from coterie.algorithms import few
+from coterie.algorithms.assignment import renumbered
+from coterie.algorithms.sample import draw, find_outposts
+from coterie.arrays import Floats, Ints
+from coterie.auto import candidates
+from coterie.auto.candidates import Candidate
+from coterie.auto.field import MOST_SHAPE_DIMENSIONS, SHAPE_CORE, TABLE_CORE, Field
+from coterie.auto.shapes import MOST_CLUSTERS, rank_shapes
+from coterie.auto.tables import rank_tables
+from coterie.distances import as_points
+from coterie.neighbors import NeighborIndex
+
+SHAPE_ROWS, TABLE_ROWS = 20_000, 5000  # the most distinct rows that a search looks at
+
+
+class Search:
+    """Candidates, best first, for a sample of the distinct rows, and the outposts beside it."""
+
+    def __init__(
+        self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator
+    ) -> None:
+        narrow = rows.shape[1] <= MOST_SHAPE_DIMENSIONS
+        size = max(SHAPE_ROWS if narrow else TABLE_ROWS, 20 * (k or 0))
+        core = size if len(rows) <= size else SHAPE_CORE if narrow else TABLE_CORE
+        self.outposts = find_outposts(rows, weights, core)
+        if k is not None and 2 * len(self.outposts.radii) > k:
+            self.outposts = self.outposts.none()
+        self.sample, counts = draw(weights, size, rng)
+        inside = self.outposts.locate(rows[self.sample]) < 0
+        self.sample = self.sample[inside]
+        self.field = Field(rows[self.sample], counts[inside], rng)
+        self.k = None if k is None else k - len(self.outposts.radii)
+        self.ranked = _without_repeats(self._rank(), self.field)
+
+    def _rank(self) -> list[Candidate]:
+        field, k = self.field, self.k
+        single = candidates.one_group(field)
+        if len(field.X) == 1 or k == 1:
+            return [single]
+        obvious = few.obvious_groups(field.terrain.index.points, field.weights)
+        if obvious is not None and k in (None, obvious.max() + 1):
+            ranked = [candidates.peak_groups(obvious)]
+        elif k is not None and k > MOST_CLUSTERS:
+            ranked = [candidates.peak_groups(field.terrain.clusters(k))]
+        else:
+            ranked = (rank_tables if field.is_table else rank_shapes)(field, k)
+        ranked = [
+            replace(single, evidence=one.evidence) if one.n_clusters == 1 else one for one in ranked
+        ]
+        return [*ranked, replace(single, evidence=-8.0)]
+
+    @cached_property
+    def widened(self) -> list[Candidate]:
+        """With more ways to cut shapes up, which only hints could make win."""
+        field, extra = self.field, []
+        if not field.is_table and len(field.X) > 2:
+            top = min(len(field.core) // 4, 30 + self.ranked[0].n_clusters, MOST_CLUSTERS)
+            start = candidates.seeds(field, max(2, top))
+            extra = [
+                *candidates.linked_groups(field, start, 2),
+                *candidates.round_groups(field, start, 2, None),
+            ]
+        return _without_repeats(self.ranked + [replace(one, evidence=-7.0) for one in extra], field)
+
+    def stand_ins(self, X: Floats) -> Ints:
+        """The row of the field that is nearest to each of these."""
+        if not len(X):
+            return np.empty(0, np.int32)
+        return self._index.nearest(1, self._index.points.like(self.field.plain.view(X))).rows[:, 0]
+
+    @cached_property
+    def _index(self) -> NeighborIndex:
+        return NeighborIndex(as_points(self.field.plain.all_rows))
+
+
+def _without_repeats(found: list[Candidate], field: Field) -> list[Candidate]:
+    kept: dict[bytes, Candidate] = {}
+    for one in sorted(found, key=lambda one: -one.evidence):
+        kept.setdefault(renumbered(one.labels, field.weights).astype(np.int16).tobytes(), one)
+    return list(kept.values())

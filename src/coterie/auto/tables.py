@@ -1,0 +1,154 @@
+"""The choice in more dimensions, where groups overlap and no valley can be seen."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from coterie.algorithms.assignment import compacted
+from coterie.algorithms.peaks.cut import cut_at
+from coterie.algorithms.prototypes.mixture import TIED, Mixture, moments_of
+from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
+from coterie.algorithms.prototypes.sweep import sweep
+from coterie.arrays import Floats, Ints
+from coterie.auto import candidates
+from coterie.auto.candidates import Candidate
+from coterie.auto.field import Field
+from coterie.auto.measures import agreements, joined_unless_apart, leak
+from coterie.auto.shapes import MOST_CLUSTERS
+from coterie.blocks import map_tasks
+
+PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
+USUAL_TOP = 24
+# The weight of each measure in the evidence. docs/auto.md gives their meaning and their fit.
+AGREEMENT, SHORTFALL, OVERLAP, LEAK = 55.0, 3.5, 45.0, 25.0
+BOX_MARGIN = 0.06  # nats a row; slices of a uniform box gain exactly 0, give or take chance
+CURVED_DIMENSION, CLEAN = 3.5, 0.02
+
+
+def rank_tables(field: Field, k: int | None) -> list[Candidate]:
+    """Groupings by four families of methods, each judged by the same four measures."""
+    pieces = cut_at(field.terrain.tree, 2.5).max() + 1
+    ceiling = min(max(2, len(field.core) // 8), MOST_CLUSTERS)
+    top = min(max(USUAL_TOP, int(1.3 * pieces) + 6), ceiling)
+    top = max(top, 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
+    peaks = candidates.peak_groups(field.terrain.clusters(k))
+    while True:
+        panel = [
+            one for one in [*_panel(field, top, k), peaks] if 1 < one.n_clusters <= MOST_CLUSTERS
+        ]
+        evidence = _evidence(field, panel) if panel else np.empty(0)
+        # Groups so many and so clean that the ladders started too low.
+        best = panel[evidence.argmax()] if panel else peaks
+        if k is not None or top >= ceiling or best.n_clusters < 0.8 * top:
+            break
+        top = min(2 * top, ceiling)
+    ranked = [
+        replace(one, evidence=float(e))
+        for one, e in zip(panel, evidence - evidence.max(initial=-np.inf), strict=True)
+    ]
+    ranked.sort(key=lambda one: -one.evidence)
+    if k is not None:
+        winner = next((one for one in ranked if one.n_clusters == k), peaks)
+    elif not ranked or _are_curved(field, peaks, ranked[0]):
+        winner = peaks
+    else:
+        winner = ranked[0] if peaks.n_clusters > 1 or _has_groups(field, ranked) else peaks
+    if ranked and winner is ranked[0]:
+        return ranked
+    lead = 0.0 if k is not None else 2.0
+    return [replace(winner, evidence=0.0)] + [
+        replace(one, evidence=min(-0.1, one.evidence - lead - winner.evidence)) for one in ranked
+    ]
+
+
+def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
+    start = candidates.seeds(field, top)
+    fine = candidates.seeds(field, max(top, min(len(field.core) // 6, 2 * top, MOST_CLUSTERS)))
+    field.whitened, field.neighbors  # noqa: B018 (build them once, before the threads need them)
+
+    def round_and_alike() -> list[Candidate]:
+        rungs = list(candidates.round_groups(field, start, 2, k))
+        return rungs + [candidates.alike_groups(field, rung) for rung in rungs]
+
+    families: list[Callable[[], list[Candidate]]] = [
+        round_and_alike,
+        lambda: list(candidates.oval_groups(field, start, 2, PRIOR, k)),
+        lambda: list(candidates.linked_groups(field, fine, 2)),
+    ]
+    return [one for family in map_tasks(lambda build: build(), families) for one in family]
+
+
+def _evidence(field: Field, panel: list[Candidate]) -> Floats:
+    labels = np.array([compacted(one.labels[field.core]) for one in panel])
+    gain, overlap = np.array(map_tasks(lambda row: _gaussian_measures(field, row), list(labels))).T
+    leaks = np.array([leak(field.neighbors, row) for row in labels])
+    # Each doubling of the number of groups has the same say, or the many fine rungs would rule.
+    votes = 1 / (labels.max(axis=1) + 1)
+    agreement = agreements(labels) @ votes / votes.sum()
+    shortfall = np.log(gain.max() - gain + 0.1)
+    return AGREEMENT * agreement - SHORTFALL * shortfall - OVERLAP * overlap - LEAK * leaks
+
+
+def _gaussian_measures(field: Field, labels: Ints) -> tuple[float, float]:
+    """With a Gaussian for each group: the nats saved on each row, and the share misplaced."""
+    space = field.whitened
+    kind = Mixture(PRIOR * space.features, 0.02)
+    moments = moments_of(space.rows, field.core_weights, labels)
+    shares = space.tiles.memberships(kind.gaussians(moments), Rule(POSTERIOR))
+    overlap = 1 - np.average(shares[np.arange(len(labels)), labels], weights=field.core_weights)
+    return _gain(moments.sizes, kind.shapes(moments)), float(overlap)
+
+
+def _gain(sizes: Floats, shapes: Floats) -> float:
+    """Over one Gaussian in whitened coordinates, less the cost of naming each row's group."""
+    shares = sizes / sizes.sum()
+    return float(shares @ (np.log(shares) - np.linalg.slogdet(shapes)[1] / 2))
+
+
+def _has_groups(field: Field, ranked: list[Candidate]) -> bool:
+    """Whether any leading candidate describes the rows better than one Gaussian does.
+
+    Overlapping groups only show if rows may be shared (BIC). But so would the corners of a
+    uniform box, so that test counts only where the columns are correlated.
+    """
+    space, n = field.linear, len(field.core)
+    one = -space.features / 2 * np.log(2 * np.pi * np.e)
+    single = space.features * (space.features + 3) / 2
+    margin = 0.0 if field.is_correlated else BOX_MARGIN
+    coarse = sorted(ranked[10:], key=lambda candidate: candidate.n_clusters)[:6]
+    for candidate in ranked[:10] + coarse:
+        moments = moments_of(
+            space.rows, field.core_weights, compacted(candidate.labels[field.core])
+        )
+        for kind in (Mixture(TIED, space.ridge), Mixture(PRIOR * space.features, space.ridge)):
+            charge = (kind.free_parameters(moments) - single) * np.log(n) / (2 * n)
+            if _gain(moments.sizes, kind.shapes(moments)) > charge + margin:
+                return True
+            if field.is_correlated:
+                shared = sweep(
+                    space.tiles,
+                    kind.gaussians(kind.fit(space.tiles, moments, 3)),
+                    Rule(POSTERIOR),
+                    False,
+                )
+                if -shared.objective / (2 * n) - one > charge:
+                    return True
+    return False
+
+
+def _are_curved(field: Field, peaks: Candidate, best: Candidate) -> bool:
+    """Whether the rows lie along clean shapes that the best candidate chops up or mixes."""
+    land = field.terrain.landscape
+    neighbors = np.ascontiguousarray(land.neighbors.rows[:, :10])
+    if peaks.n_clusters == 1 or leak(neighbors, peaks.labels) > CLEAN:
+        return False
+    cells = np.zeros((best.n_clusters, peaks.n_clusters))
+    np.add.at(cells, (best.labels, peaks.labels), field.weights)
+    if cells.max(axis=1).sum() < 0.95 * cells.sum():
+        # Columns with few values also make clean, thin strands, which are not shapes.
+        smooth = np.median([len(np.unique(column)) for column in field.X.T]) > 20
+        return bool(smooth and land.full_dimension <= CURVED_DIMENSION)
+    weights = field.weights / field.weights.mean()
+    joined = joined_unless_apart(field.whitened.all_rows, weights, neighbors, best.labels)
+    return bool(joined.max() + 1 <= min(peaks.n_clusters, best.n_clusters / 2))

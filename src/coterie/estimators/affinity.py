@@ -13,7 +13,8 @@ from coterie.algorithms.affinity.search import Settings
 from coterie.algorithms.assignment import Assignment
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
-from coterie.estimators.base import Clusterer, check_choice, check_number
+from coterie.estimators.base import Clusterer, check_choice, check_number, check_weights
+from coterie.estimators.distributed import accepts_dask
 
 
 class AffinityPropagation(Clusterer):
@@ -103,6 +104,7 @@ class AffinityPropagation(Clusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @accepts_dask
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the exemplars. A row of weight w counts as w copies of it."""
         self._check_parameters()
@@ -189,7 +191,7 @@ class AffinityPropagation(Clusterer):
                 message += " The clusters come from a local search on the same objective."
             else:
                 message += " The clusters may be poor: raise damping or max_iter."
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -219,9 +221,7 @@ def _checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
     weights = np.full(
         n_rows, _per_row("sample_weight", 1 if sample_weight is None else sample_weight, n_rows)
     )
-    if weights.min() < 0:
-        row = weights.argmin()
-        raise ValueError(f"sample_weight must be at least 0, but is {weights[row]} for row {row}.")
+    check_weights(weights)
     if not weights.any():
         raise ValueError("sample_weight is zero for every row, so there is nothing to cluster.")
     return weights

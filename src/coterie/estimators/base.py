@@ -11,10 +11,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coterie.algorithms.assignment import Assigner, Assignment
+from coterie.algorithms.excerpt import Excerpt
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
+from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask
+from coterie.finite import check_finite
 
 MOST_CLUSTERS = 10_000
+_FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
@@ -27,6 +31,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def assign(self, X: ArrayLike) -> Assignment:
         """The cluster of each row, the confidence in it (0 to 1), and the second-best cluster."""
         check_is_fitted(self, "assigner_")
+        if is_dask(X):
+            assigner, table = self.assigner_, self._blocks(X, reset=False)
+            return lazy_assignment(table.derive(lambda _, rows: assigner.assign(rows)))
         matrix = self._matrix(X, reset=False)
         with thread_limit(self.n_jobs):
             return self.assigner_.assign(matrix)
@@ -35,13 +42,32 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The cluster of each row."""
         return self.assign(X).labels
 
-    def _matrix(self, X: ArrayLike, reset: bool = True) -> Floats:
+    def _matrix(self, X: ArrayLike | Excerpt, reset: bool = True) -> Floats:
         """X as a finite, writable float64 matrix in C order (kernels compile once for that)."""
+        X = X.matrix if isinstance(X, Excerpt) else X
         matrix = validate_data(
             self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
         )
-        check_finite(matrix, getattr(self, "feature_names_in_", None))
-        return np.require(matrix, requirements=["W", "E"])
+        return _finite(matrix, getattr(self, "feature_names_in_", None))
+
+    def _blocks(self, X: Any, reset: bool, weights: Any = None) -> DaskBlocks:
+        """Dask's X as blocks of `_matrix`'s kind. Cells are checked when a block is used."""
+        if self.__sklearn_tags__().input_tags.pairwise:
+            raise ValueError("A precomputed matrix cannot be a Dask array. Give the rows instead.")
+        array = as_dask_array(X)
+        if array.ndim != 2:
+            raise ValueError(f"X must have rows and columns, but has shape {array.shape}.")
+        # A stand-in without rows lets scikit-learn check the names and the number of columns.
+        header = X._meta if hasattr(X, "columns") else np.empty((0, array.shape[1]), array.dtype)
+        validate_data(self, header, reset=reset, dtype=np.float64, ensure_min_samples=0)
+        names = getattr(self, "feature_names_in_", None)
+
+        def check(span: slice, rows: Any, *own: Any) -> tuple[Floats, ...]:
+            rows = _finite(np.ascontiguousarray(rows, dtype=np.float64), names, span.start)
+            return rows, *(_block_weights(values, span.start) for values in own)
+
+        extra = {} if weights is None else {"sample_weight": weights}
+        return DaskBlocks.of({"X": array, **extra}).derive(check)
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
@@ -73,17 +99,31 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
 
-def check_finite(X: Floats, names: Any = None) -> None:
-    with np.errstate(all="ignore"):
-        if np.isfinite(X.sum()) or np.isfinite(X).all():
-            return
-    row, column = np.unravel_index(np.isfinite(X).argmin(), X.shape)
-    value = "NaN" if np.isnan(X[row, column]) else "infinity"
-    name = "" if names is None else f" ({names[column]!r})"
-    raise ValueError(
-        f"The input contains {value} at row {row}, column {column}{name}, counting from 0. "
-        "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
-    )
+def lazy_assignment(placed: DaskBlocks) -> Assignment:
+    """Blocks that each hold an assignment, as one assignment of Dask arrays."""
+    types = np.int64, np.float64, np.int64
+    return Assignment(*(placed.array(index, dtype) for index, dtype in enumerate(types)))
+
+
+def check_weights(weights: Floats, first_row: int = 0) -> None:
+    wrong = ~(np.isfinite(weights) & (weights >= 0))
+    if wrong.any():
+        row = wrong.argmax()
+        raise ValueError(
+            f"sample_weight must be at least 0, but is {weights[row]} for row {first_row + row}."
+        )
+
+
+def _block_weights(values: Any, first_row: int) -> Floats:
+    if values.ndim != 1:
+        raise ValueError("sample_weight must be one number, or one for each row.")
+    check_weights(weights := values.astype(np.float64), first_row)
+    return weights
+
+
+def _finite(matrix: Floats, names: Any, first_row: int = 0) -> Floats:
+    check_finite(matrix, "The input", names=names, first_row=first_row, advice=_FILL_GAPS)
+    return np.require(matrix, requirements=["W", "E"])
 
 
 def check_number(

@@ -11,6 +11,7 @@ from coterie.algorithms.peaks.tuning import tightness, tune
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
 from coterie.estimators.base import check_choice, check_number
+from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.peaks import PeaksClusterer
 from coterie.metrics import silhouette_score
 
@@ -68,6 +69,7 @@ class BayesianDensityPeaks(PeaksClusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @accepts_dask
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         check_choice("density", self.density, ("gaussian", "cutoff"))

@@ -9,13 +9,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
 from coterie.algorithms.distinct import Distinct, distinct_rows
+from coterie.algorithms.excerpt import Excerpt
 from coterie.algorithms.fuzzy.fit import fit_fuzzy
 from coterie.algorithms.fuzzy.penalty import Penalty
 from coterie.algorithms.fuzzy.start import Plan
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.arrays import Floats
 from coterie.blocks import thread_limit
+from coterie.blocks.distributed import is_dask
 from coterie.estimators.base import MOST_CLUSTERS, Clusterer, check_number
+from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
 from coterie.hints import Hints
 
@@ -25,28 +28,35 @@ class _FuzzyClusterer(Clusterer):
     tol: float
     assigner_: PrototypeModel
 
+    @accepts_dask
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         matrix = self._matrix(X)
         rows = distinct_rows(matrix)
-        return self._fit(matrix, rows, Hints.check(rows.inverse))
+        return self._fit(X, matrix, rows, Hints.check(rows.inverse))
 
     def predict_membership(self, X: ArrayLike) -> Floats:
         """Each row's degree of membership in each cluster."""
         check_is_fitted(self, "assigner_")
+        if is_dask(X):
+            model, table = self.assigner_, self._blocks(X, reset=False)
+            shares = table.derive(lambda _, rows: (model.memberships(rows),))
+            return shares.array(0, np.float64, self.n_clusters_)
         with thread_limit(self.n_jobs):
             return self.assigner_.memberships(self._matrix(X, reset=False))
 
     def _plan(self, **common: Any) -> Plan:
         raise NotImplementedError
 
-    def _fit(self, X: Floats, rows: Distinct, hints: Hints) -> Self:
+    def _fit(self, given: Any, X: Floats, rows: Distinct, hints: Hints) -> Self:
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_number("tol", self.tol, 0)
         k = self._check_n_clusters(len(X), len(rows.first))
         plan = self._plan(n_clusters=k, max_iter=self.max_iter, tol=self.tol)
+        excerpt = given if isinstance(given, Excerpt) else None
         with thread_limit(self.n_jobs):
-            model, assignment, self.membership_ = fit_fuzzy(X, rows, hints, plan, self._generator())
+            fitted = fit_fuzzy(X, rows, hints, plan, self._generator(), excerpt)
+        model, assignment, self.membership_ = fitted
         self._publish(assignment, model.assigner, model.centers)
         self.history_, self.n_iter_ = model.history, len(model.history["beta"])
         self.m_ = model.assigner.m
@@ -62,7 +72,7 @@ class _FuzzyClusterer(Clusterer):
                 f"The centres have collapsed to the mean: m = {self.m_:.3g} is too high for these "
                 "rows. The default settings choose a safe one.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
         return self
 
@@ -132,7 +142,8 @@ class FuzzyCMeans(_FuzzyClusterer):
         expected = common["n_clusters"] or len(centers), self.n_features_in_
         if centers.shape != expected:
             raise ValueError(f"init must have the shape {expected}, not {centers.shape}.")
-        return Plan(m=m, init=centers, **common | {"n_clusters": len(centers)})
+        common["n_clusters"] = len(centers)
+        return Plan(m=m, init=centers, **common)
 
 
 class CompetitiveAgglomeration(_FuzzyClusterer):
@@ -194,7 +205,7 @@ class CompetitiveAgglomeration(_FuzzyClusterer):
             check_number("max_clusters", self.max_clusters, 1, MOST_CLUSTERS, whole=True)
         if self.min_size is not None:
             check_number("min_size", self.min_size, 0)
-        limits = {"max_clusters": self.max_clusters, "min_size": self.min_size}
+        limits: dict[str, Any] = {"max_clusters": self.max_clusters, "min_size": self.min_size}
         eta0 = _number_or_auto("eta0", self.eta0, 0)
         return Plan(eta0=eta0, tau=self.tau, **limits, **self._recipe, **common)
 
@@ -227,6 +238,7 @@ class _HintedCompetition(HintedClusterer, CompetitiveAgglomeration):
         )
         self.trust_hints = trust_hints
 
+    @accepts_dask
     def fit(
         self,
         X: ArrayLike,
@@ -244,7 +256,7 @@ class _HintedCompetition(HintedClusterer, CompetitiveAgglomeration):
         matrix = self._matrix(X)
         rows = distinct_rows(matrix)
         hints = self._check_hints(rows.inverse, must_link, cannot_link, known_labels)
-        self._fit(matrix, rows, hints)._publish_hints(hints)
+        self._fit(X, matrix, rows, hints)._publish_hints(hints)
         return self
 
 

@@ -28,5 +28,5 @@ class HintedClusterer(Clusterer):
                 f"{len(self.broken_hints_)} of {len(hints)} hints were given up to make exactly "
                 f"{self.n_clusters} clusters. broken_hints_ lists them.",
                 BrokenHintsWarning,
-                stacklevel=3,
+                stacklevel=4,
             )

@@ -13,6 +13,7 @@ from coterie.algorithms.peaks.terrain import Terrain
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
 from coterie.estimators.base import Clusterer, check_choice, check_number
+from coterie.estimators.distributed import accepts_dask
 
 
 class PeaksClusterer(Clusterer):
@@ -132,6 +133,7 @@ class DensityPeaks(PeaksClusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    @accepts_dask
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Cluster the rows of X. `y` is ignored."""
         self._check_parameters()

@@ -1,15 +1,15 @@
 """Scores that weigh the spread around each centre against the gaps between centres."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.assignment import cluster_means
 from coterie.arrays import Floats, Ints
+from coterie.blocks.distributed import Blocks, blocks_of, is_dask
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import map_tiles
 from coterie.metrics.labels import Labels
-from coterie.metrics.rows import as_clusters, as_matrix
+from coterie.metrics.rows import as_matrix, labelled_blocks
 from coterie.neighbors import NeighborIndex
 
 _SUM_TOLERANCE = 1e-4  # wide enough for memberships that were stored in single precision
@@ -21,13 +21,12 @@ def calinski_harabasz_score(X: Any, labels: Labels) -> float:
     >>> calinski_harabasz_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     50.0
     """
-    clusters, centers, squares = _spread(X, labels)
-    sizes = np.bincount(clusters)
+    sizes, centers, squares, _ = _spread(X, labels)
     between = sizes @ np.square(centers - np.average(centers, axis=0, weights=sizes)).sum(axis=1)
     if between == 0:
         return 0.0
     with np.errstate(divide="ignore"):
-        return float(between * (len(clusters) - len(sizes)) / (squares.sum() * (len(sizes) - 1)))
+        return float(between * (sizes.sum() - len(sizes)) / (squares.sum() * (len(sizes) - 1)))
 
 
 def davies_bouldin_score(X: Any, labels: Labels) -> float:
@@ -36,8 +35,8 @@ def davies_bouldin_score(X: Any, labels: Labels) -> float:
     >>> davies_bouldin_score([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
-    clusters, centers, squares = _spread(X, labels)
-    radii = np.bincount(clusters, np.sqrt(squares)) / np.bincount(clusters)
+    sizes, centers, _, distances = _spread(X, labels)
+    radii = distances / sizes
 
     def worst_ratios(block: slice, gaps: Floats) -> Floats:
         ratios = np.full(gaps.shape, np.inf)
@@ -55,8 +54,13 @@ def partition_coefficient(membership: Any) -> float:
     >>> partition_coefficient([[1, 0], [0.5, 0.5]])
     0.75
     """
-    shares = _as_membership(membership)
-    return float(np.einsum("ij,ij->", shares, shares) / len(shares))
+
+    def squares(span: slice, block: Any) -> float:
+        shares = _as_membership(block, span.start)
+        return float(np.einsum("ij,ij->", shares, shares))
+
+    blocks = blocks_of({"membership": _sized(membership, "membership")})
+    return blocks.reduce(squares) / blocks.n_rows
 
 
 def xie_beni_index(X: Any, membership: Any, centers: Any = None, *, m: float = 2.0) -> float:
@@ -68,52 +72,86 @@ def xie_beni_index(X: Any, membership: Any, centers: Any = None, *, m: float = 2
     >>> xie_beni_index([[0], [2], [10], [12]], [[1, 0], [1, 0], [0, 1], [0, 1]])
     0.01
     """
-    X, shares = as_matrix(X), _as_membership(membership)
-    if len(shares) != len(X) or shares.shape[1] < 2:
-        raise ValueError(
-            f"membership must have {len(X):,} rows, like X, and at least 2 clusters, but has "
-            f"shape {shares.shape}."
-        )
     if not 1 <= m < np.inf:
         raise ValueError(f"m must be a finite number of at least 1, not {m!r}.")
-    weights, gaps = shares**m, X - X[0]
+
+    def check(span: slice, rows: Any, block: Any) -> tuple[Floats, Floats]:
+        rows, shares = as_matrix(rows, first_row=span.start), _as_membership(block, span.start)
+        if len(shares) != len(rows) or shares.shape[1] < 2:
+            raise ValueError(
+                f"membership must have {len(rows):,} rows, like X, and at least 2 clusters, but "
+                f"has shape {shares.shape}."
+            )
+        return rows, shares**m
+
+    blocks = blocks_of({"X": _sized(X, "X"), "membership": _sized(membership, "membership")})
+    blocks, origin, metric = _near_unit(blocks.derive(check))
+    totals = blocks.reduce(lambda _, rows, weights: weights.sum(axis=0))
     if centers is None:
-        totals = weights.sum(axis=0)
         if not totals.all():
             raise ValueError(f"Cluster {totals.argmin()} has no members, so it has no centre.")
-        centers = weights.T @ gaps / totals[:, None]
+        centers = blocks.reduce(lambda _, rows, weights: weights.T @ rows) / totals[:, None]
     else:
         centers = as_matrix(centers, "centers")
-        if centers.shape != (shape := (shares.shape[1], X.shape[1])):
+        if centers.shape != (shape := (len(totals), len(origin))):
             raise ValueError(f"centers must have shape {shape}, not {centers.shape}.")
-        centers = centers - X[0]
-    embed, squared = Metric.fit(gaps).embed, Metric("sqeuclidean")
-    rows, middles = Coordinates(squared, embed(gaps)), Coordinates(squared, embed(centers))
-    spread = sum(map_tiles(lambda block, tile: np.vdot(weights[block], tile), rows, middles))
+        centers = metric.embed(centers - origin)
+    middles = Coordinates(Metric("sqeuclidean"), centers)
+
+    def spread(_: slice, rows: Floats, weights: Floats) -> float:
+        points = middles.like(rows)
+        return sum(map_tiles(lambda block, tile: np.vdot(weights[block], tile), points, middles))
+
     closest = NeighborIndex(middles).nearest(1).distances.min()
-    return float(spread / (len(X) * closest)) if closest else np.inf
+    return float(blocks.reduce(spread) / (blocks.n_rows * closest)) if closest else np.inf
 
 
-def _spread(X: Any, labels: Labels) -> tuple[Ints, Floats, Floats]:
-    """Each row's cluster, the centres, and each row's squared distance to its centre.
-
-    Both scores ignore offset and scale, so those are removed before they can cost digits.
-    """
-    X = as_matrix(X)
-    clusters = as_clusters(labels, len(X))
-    gaps = X - X[0]
-    gaps = Metric.fit(gaps).embed(gaps)
-    centers = cluster_means(gaps, clusters, np.ones(len(X)))
-    gaps -= centers[clusters]
-    return clusters, centers, np.einsum("ij,ij->i", gaps, gaps)
+class _Spread(NamedTuple):
+    sizes: Floats
+    centers: Floats
+    squares: Floats  # each cluster's sum of squared distances to its centre
+    distances: Floats  # and its sum of plain ones
 
 
-def _as_membership(membership: Any) -> Floats:
-    shares = as_matrix(membership, "membership")
+def _spread(X: Any, labels: Labels) -> _Spread:
+    blocks, count = labelled_blocks(X, labels)
+    blocks = _near_unit(blocks)[0]
+
+    def totals(_: slice, rows: Floats, clusters: Ints) -> Floats:
+        return np.array([np.bincount(clusters, x, count) for x in (None, *rows.T)], np.float64)
+
+    sums = blocks.reduce(totals)
+    centers = np.ascontiguousarray((sums[1:] / sums[0]).T)
+
+    def errors(_: slice, rows: Floats, clusters: Ints) -> Floats:
+        gaps = centers.take(clusters, axis=0)
+        gaps -= rows
+        squares = np.einsum("ij,ij->i", gaps, gaps)
+        return np.array([np.bincount(clusters, x, count) for x in (squares, np.sqrt(squares))])
+
+    return _Spread(sums[0], centers, *blocks.reduce(errors))
+
+
+def _near_unit(blocks: Blocks) -> tuple[Blocks, Floats, Metric]:
+    """These scores ignore offset and scale, so those are removed before they can cost digits."""
+    origin = blocks.take(np.zeros(1, np.int64))[0][0]
+    gaps = blocks.derive(lambda _, rows, other: (rows - origin, other))
+    largest = gaps.reduce(lambda _, rows, other: max(rows.max(), -rows.min()), max)
+    metric = Metric.fit(np.array([[largest]]))
+    return gaps.derive(lambda _, rows, other: (metric.embed(rows), other)), origin, metric
+
+
+def _sized(X: Any, role: str) -> Any:
+    """X as it is, unless it has no length, which `as_matrix` then explains."""
+    return X if is_dask(X) or (isinstance(X, np.ndarray) and X.ndim) else as_matrix(X, role)
+
+
+def _as_membership(membership: Any, first_row: int) -> Floats:
+    shares = as_matrix(membership, "membership", first_row=first_row)
     wrong = (shares.min(axis=1) < 0) | (np.abs(shares.sum(axis=1) - 1) > _SUM_TOLERANCE)
     if wrong.any():
         raise ValueError(
             "membership must be rows by clusters, with shares of at least 0 that add up to 1 in "
-            f"each row, but row {wrong.argmax()} is {shares[wrong.argmax()]}."
+            f"each row, but row {first_row + wrong.argmax()} is {shares[wrong.argmax()]}."
         )
     return shares

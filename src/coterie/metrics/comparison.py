@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from coterie.arrays import Bools, Ints
+from coterie.blocks.distributed import is_dask
+from coterie.metrics.distributed import numbered
 from coterie.metrics.information import Information
-from coterie.metrics.labels import Labels, Names, sorted_groups
+from coterie.metrics.labels import Groups, Labels, Names, sorted_groups
 from coterie.metrics.matching import accuracy, best_cells
 from coterie.metrics.pairs import PairCounts
-from coterie.metrics.table import Table, encode_pair, tabulate
+from coterie.metrics.table import Table, encode_pair, paired_blocks, tabulate, tabulate_blocks
 
 _MOST_DENSE_CELLS = 1 << 28
 
@@ -72,7 +74,9 @@ class ContingencyTable:
         """For each row, whether its two groups are not matched with each other."""
         partners = np.full(len(self.a_labels), -1)
         partners[self.a_groups[self.matched_cells]] = self.b_groups[self.matched_cells]
-        return partners[self.a_of_row] != self.b_of_row
+        own: Any = self.a_of_row
+        matched = own.map_blocks(partners.take, dtype=np.int64) if is_dask(own) else partners[own]
+        return matched != self.b_of_row
 
     def scores(self) -> dict[str, Any]:
         """What `compare` returns, without counting the rows again."""
@@ -97,8 +101,14 @@ def contingency_table(a: Labels, b: Labels) -> ContingencyTable:
     >>> contingency_table(["x", "x", "y"], [1, 2, 2]).counts.tolist()
     [1, 1, 1]
     """
-    first, second = map(sorted_groups, encode_pair(a, b))
-    table = tabulate(first.of_row, second.of_row)
+    if is_dask(a, b):
+        blocks = paired_blocks(a, b)
+        table, *names = tabulate_blocks(blocks)
+        groups = blocks.derive(lambda _, *labelings: tuple(map(numbered, labelings, names)))
+        first, second = (Groups(groups.array(side, np.int64), names[side]) for side in (0, 1))
+    else:
+        first, second = map(sorted_groups, encode_pair(a, b))
+        table = tabulate(first.of_row, second.of_row)
     rows = table.rows
     order = np.argsort(rows * len(second.names) + table.columns, kind="stable")
     table = table._replace(columns=table.columns[order], counts=table.counts[order])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.arrays import Ints
+from coterie.blocks.distributed import is_dask
 from coterie.metrics.expectation import expected_conditional_entropies
 from coterie.metrics.labels import Labels, encode
 from coterie.metrics.table import Table, from_matrix, tabulate
@@ -128,6 +129,9 @@ def entropy(labels: Labels) -> float:
     >>> round(entropy(["a", "a", "b", "b"]), 4)
     0.6931
     """
+    if is_dask(labels):
+        table = tabulate(labels, labels)
+        return _entropy_of_sizes(table.row_sizes, table.total)
     codes = encode(labels)
     return _entropy_of_sizes(np.bincount(codes.values - codes.low), len(codes.values))
 

@@ -1,15 +1,17 @@
 """Is an agreement better than chance? Shuffle one labeling and see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from coterie.arrays import Floats, Ints
+from coterie.blocks.distributed import is_dask
 from coterie.metrics.comparison import named_score
 from coterie.metrics.information import variation_of_information
 from coterie.metrics.labels import Labels, sorted_groups
-from coterie.metrics.table import encode_pair, tabulate
+from coterie.metrics.table import encode_pair, from_matrix, tabulate
 
 # Equal tables with their cells in another order score the same only up to rounding.
 _TIE = 1e-12
@@ -45,16 +47,40 @@ def permutation_test(
         raise ValueError(f"n_permutations must be a whole number above 0, not {n_permutations!r}.")
     if greater_is_better is None:
         greater_is_better = score not in ("variation_of_information", variation_of_information)
-    a, b = (sorted_groups(codes).of_row for codes in encode_pair(labels_true, labels_pred))
-
-    def score_against(other: Ints) -> float:
-        value = score(a, other) if callable(score) else named_score(score, tabulate(a, other))
-        if not np.isfinite(value):
-            raise ValueError(f"score returned {value}, which cannot be ranked.")
-        return float(value)
-
-    observed, random = score_against(b), np.random.default_rng(random_state)
-    null = np.array([score_against(random.permutation(b)) for _ in range(n_permutations)])
+    scorer = _scores_of_tables if is_dask(labels_true, labels_pred) else _scores_of_shuffles
+    scores = scorer(labels_true, labels_pred, score, np.random.default_rng(random_state))
+    observed, null = next(scores), np.array(list(islice(scores, n_permutations)))
     lead = null - observed if greater_is_better else observed - null
     as_good = int(np.count_nonzero(lead >= -_TIE * np.abs(null).max()))
     return PermutationTest(observed, (as_good + 1) / (n_permutations + 1), null)
+
+
+def _scores_of_shuffles(
+    labels_true: Labels, labels_pred: Labels, score: Any, random: np.random.Generator
+) -> Iterator[float]:
+    """The real score, and then that of one shuffle after another."""
+    a, b = (sorted_groups(codes).of_row for codes in encode_pair(labels_true, labels_pred))
+    other: Ints = b
+    while True:
+        value = score(a, other) if callable(score) else named_score(score, tabulate(a, other))
+        if not np.isfinite(value):
+            raise ValueError(f"score returned {value}, which cannot be ranked.")
+        yield float(value)
+        other = random.permutation(b)
+
+
+def _scores_of_tables(
+    labels_true: Labels, labels_pred: Labels, score: Any, random: np.random.Generator
+) -> Iterator[float]:
+    """The same without moving a row: a shuffle's table is a random one with the same margins."""
+    from scipy.stats import random_table
+
+    if callable(score):
+        raise ValueError("With Dask labels, score must be a key of `compare`, not a function.")
+    table = tabulate(labels_true, labels_pred)
+    shuffles = random_table(table.row_sizes, table.column_sizes, seed=random)
+    margins: dict[str, Any] = {"row_sizes": table.row_sizes, "column_sizes": table.column_sizes}
+    while True:
+        yield float(named_score(score, table))
+        dense = shuffles.rvs().astype(np.int64)
+        table = from_matrix(dense[dense > 0], *dense.nonzero())._replace(**margins)

@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 
 from coterie.arrays import Floats, Ints
+from coterie.blocks.distributed import Blocks, DaskBlocks, OneBlock, is_dask
 from coterie.distances import METRICS, Coordinates, Metric, as_points
 from coterie.distances.composite import Called, PointSet, WeightedSum
+from coterie.finite import check_finite
+from coterie.metrics.distributed import all_names, numbered
 from coterie.metrics.labels import Labels, encode, sorted_groups
 
 _OWN_METRICS = {*METRICS, "l1", "l2", "cityblock"}
 _MOST_CELLS_TO_DENSIFY = 1 << 24
 
 
-def as_matrix(X: Any, role: str = "X", keep_single: bool = False) -> Floats:
+def as_matrix(X: Any, role: str = "X", keep_single: bool = False, first_row: int = 0) -> Floats:
     """A finite matrix of float64, or of float32 if it is that already and `keep_single` is set."""
     try:
         matrix = np.asarray(X)
@@ -27,10 +30,7 @@ def as_matrix(X: Any, role: str = "X", keep_single: bool = False) -> Floats:
         raise ValueError(f"{role} must be a dense matrix of real numbers: {error}") from error
     if matrix.ndim != 2 or matrix.size == 0:
         raise ValueError(f"{role} must have rows and columns, but has shape {matrix.shape}.")
-    if not (np.isfinite(matrix.min()) and np.isfinite(matrix.max())):
-        row, column = np.unravel_index(np.isfinite(matrix).argmin(), matrix.shape)
-        value = "NaN" if np.isnan(matrix[row, column]) else "infinity"
-        raise ValueError(f"{role} contains {value} at row {row}, column {column}, counting from 0.")
+    check_finite(matrix, role, first_row=first_row)
     return matrix
 
 
@@ -39,12 +39,32 @@ def as_clusters(labels: Labels, n_rows: int) -> Ints:
     groups = sorted_groups(encode(labels))
     if len(groups.of_row) != n_rows:
         raise ValueError(f"X has {n_rows:,} rows, but there are {len(groups.of_row):,} labels.")
-    if not 1 < len(groups.names) < n_rows:
+    _check_count(len(groups.names), n_rows)
+    return groups.of_row
+
+
+def labelled_blocks(X: Any, labels: Labels) -> tuple[Blocks, int]:
+    """Blocks of `as_matrix` and `as_clusters`, and the number of clusters."""
+    if not is_dask(X, labels):
+        matrix = as_matrix(X)
+        clusters = as_clusters(labels, len(matrix))
+        return OneBlock(matrix, clusters), int(clusters.max()) + 1
+    blocks = DaskBlocks.of({"X": X, "labels": labels})
+    names = all_names(blocks, 1)
+    _check_count(len(names), blocks.n_rows)
+
+    def check(span: slice, rows: Any, own: Any) -> tuple[Floats, Ints]:
+        return as_matrix(rows, first_row=span.start), numbered(own, names)
+
+    return blocks.derive(check), len(names)
+
+
+def _check_count(n_clusters: int, n_rows: int) -> None:
+    if not 1 < n_clusters < n_rows:
         raise ValueError(
-            f"Number of labels is {len(groups.names):,}, but this score needs at least 2, and "
+            f"Number of labels is {n_clusters:,}, but this score needs at least 2, and "
             f"fewer than the {n_rows:,} rows."
         )
-    return groups.of_row
 
 
 def measured(X: Any, metric: Any, options: dict[str, Any]) -> PointSet:

@@ -1,17 +1,18 @@
 """The exact silhouette, from tiles of distances that are summed and then forgotten."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from coterie.arrays import Floats, Ints
 from coterie.blocks import map_tasks, thread_limit
+from coterie.blocks.distributed import DaskBlocks, is_dask
 from coterie.distances import Coordinates
 from coterie.distances.composite import PointSet
 from coterie.jit import kernel
 from coterie.metrics.labels import Labels
-from coterie.metrics.rows import as_clusters, measured
+from coterie.metrics.rows import as_clusters, labelled_blocks, measured
 
 _BLOCK_ROWS = 320  # a square tile of this side stays in a core's own cache
 
@@ -38,6 +39,8 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [2], [10]], ["a", "a", "b"]).tolist()
     [0.8, 0.75, 0.0]
     """
+    if is_dask(X, labels):
+        return _DaskRows(X, labels, metric, kwds).silhouettes()
     points = measured(X, metric, kwds)
     with thread_limit(n_jobs):
         return _silhouettes(points, as_clusters(labels, len(points)))
@@ -65,12 +68,77 @@ def silhouette_score(
         isinstance(sample_size, int | np.integer) and sample_size > 0
     ):
         raise ValueError(f"sample_size must be a whole number above 0, not {sample_size!r}.")
-    points, sample = measured(X, metric, kwds), None
-    clusters = as_clusters(labels, len(points))
-    if sample_size is not None and sample_size < len(points):
-        sample = np.random.default_rng(random_state).choice(len(points), sample_size, replace=False)
+    if is_dask(X, labels):
+        rows = _DaskRows(X, labels, metric, kwds)
+        sample = _draw(rows.blocks.n_rows, sample_size, random_state)
+        return float((rows.silhouettes() if sample is None else rows.sampled(sample)).mean())
+    points = measured(X, metric, kwds)
+    clusters, sample = (
+        as_clusters(labels, len(points)),
+        _draw(len(points), sample_size, random_state),
+    )
     with thread_limit(n_jobs):
         return float(_silhouettes(points, clusters, sample).mean())
+
+
+def _draw(n_rows: int, size: int | None, random_state: Any) -> Ints | None:
+    if size is None or size >= n_rows:
+        return None
+    return np.random.default_rng(random_state).choice(n_rows, size, replace=False)
+
+
+class _DaskRows:
+    """Each block adds its share to the scored rows' sums of distances to every cluster."""
+
+    def __init__(self, X: Any, labels: Labels, metric: Any, options: dict[str, Any]) -> None:
+        if metric == "precomputed":
+            raise ValueError("A precomputed matrix cannot be scored with Dask. Give the rows.")
+        # Blocks must agree on the metric, so it cannot be learned from the rows.
+        for name, option in (("mahalanobis", "VI"), ("seuclidean", "V")):
+            in_sum = isinstance(metric, dict) and name in metric
+            if in_sum or (metric == name and option not in options):
+                raise ValueError(f"With Dask, give the metric {name!r} alone, with {option}.")
+        blocks, count = labelled_blocks(X, labels)
+        self.blocks = cast(DaskBlocks, blocks)
+        self.sizes = blocks.reduce(lambda _, rows, own: np.bincount(own, minlength=count))
+        points = measured(blocks.take(np.arange(2))[0], metric, options)
+        self._sums = partial(_cluster_sums, points, self.sizes)
+
+    def silhouettes(self) -> Any:
+        sizes, summed = self.sizes, self.blocks.against_all(self._sums)
+        scores = summed.derive(lambda _, rows, own, sums: (_from_sums(sums, own, sizes),))
+        return scores.array(0, np.float64)
+
+    def sampled(self, sample: Ints) -> Floats:
+        scored, sums = self.blocks.take(np.sort(sample)), self._sums
+        totals = self.blocks.reduce(lambda _, *block: sums(scored, block))
+        return _from_sums(totals, scored[1], self.sizes)
+
+
+def _cluster_sums(points: Any, sizes: Ints, scored: Any, others: Any) -> Floats:
+    """Clusters by scored rows. Both sets are rows with their clusters."""
+    (rows, clusters), (other_rows, other_clusters) = scored, others
+    order = np.argsort(other_clusters, kind="stable")
+    columns = _blocks(points.like(np.array(other_rows)), other_clusters, order, sizes)
+    parts = []
+    for block in _blocks(points.like(np.array(rows)), clusters, np.arange(len(rows)), sizes):
+        parts.append(np.zeros((len(sizes), len(block.clusters))))
+        for other in columns:
+            parts[-1][other.run_clusters] += _visit(block, False, other)
+    return np.hstack(parts)
+
+
+def _from_sums(sums: Floats, clusters: Ints, sizes: Ints) -> Floats:
+    means, own = sums / sizes[:, None], (clusters, np.arange(len(clusters)))
+    means[own] = np.inf
+    return _scores(sums[own], means.min(axis=0), sizes[clusters] - 1)
+
+
+def _scores(own: Floats, nearest: Floats, companions: Ints) -> Floats:
+    """From each row's sum of distances within its cluster, and its least mean to another."""
+    own = own / np.maximum(companions, 1)
+    larger, scores = np.maximum(own, nearest), np.zeros(len(own))
+    return np.divide(nearest - own, larger, out=scores, where=(companions > 0) & (larger > 0))
 
 
 def _silhouettes(points: PointSet, clusters: Ints, sample: Ints | None = None) -> Floats:
@@ -90,10 +158,7 @@ def _silhouettes(points: PointSet, clusters: Ints, sample: Ints | None = None) -
 
     _, own, nearest = np.concatenate([block.sums for block in scored], axis=1)
     companions = sizes[np.concatenate([block.clusters for block in scored])] - 1
-    own /= np.maximum(companions, 1)
-    larger = np.maximum(own, nearest)
-    scores = np.zeros(len(own))
-    np.divide(nearest - own, larger, out=scores, where=(companions > 0) & (larger > 0))
+    scores = _scores(own, nearest, companions)
     if sample is None:
         scores[order] = scores.copy()
     return scores

@@ -7,14 +7,17 @@ import numpy as np
 
 from coterie.arrays import Ints
 from coterie.blocks import map_blocks
+from coterie.blocks.distributed import DaskBlocks, is_dask
 from coterie.jit import kernel
-from coterie.metrics.labels import Codes, Labels, encode
+from coterie.metrics.distributed import Cells, block_groups, merge_cells
+from coterie.metrics.labels import Codes, Labels, Names, encode
 from coterie.metrics.numbering import BLOCK_ROWS
 
 # Beyond this many cells a dense table leaves the cache, and sorting the rows is quicker.
 _MOST_DENSE_CELLS = 1 << 21
 _MOST_BLOCKS = 8
 _MOST_ROWS = np.iinfo(np.int32).max
+_ROLES = "The first labeling", "The second labeling"
 
 
 class Table(NamedTuple):
@@ -41,20 +44,46 @@ class Table(NamedTuple):
 
 def encode_pair(labels_true: Labels, labels_pred: Labels) -> tuple[Codes, Codes]:
     """Check and number two labelings of the same rows."""
-    a, b = encode(labels_true, "The first labeling"), encode(labels_pred, "The second labeling")
+    a, b = map(encode, (labels_true, labels_pred), _ROLES)
     if len(a.values) != len(b.values):
         raise ValueError(
             f"The labelings must cover the same rows, but the first has {len(a.values):,} labels "
             f"and the second has {len(b.values):,}."
         )
-    if len(a.values) > _MOST_ROWS:
-        raise ValueError(f"At most {_MOST_ROWS:,} rows can be compared, not {len(a.values):,}.")
+    _check_length(len(a.values))
     return a, b
+
+
+def _check_length(n_rows: int) -> None:
+    if n_rows > _MOST_ROWS:
+        raise ValueError(f"At most {_MOST_ROWS:,} rows can be compared, not {n_rows:,}.")
 
 
 def tabulate(labels_true: Labels, labels_pred: Labels) -> Table:
     """The table of two labelings, with their groups in no particular order."""
+    if is_dask(labels_true, labels_pred):
+        return tabulate_blocks(paired_blocks(labels_true, labels_pred))[0]
     return tally(*encode_pair(labels_true, labels_pred))
+
+
+def paired_blocks(labels_true: Labels, labels_pred: Labels) -> DaskBlocks:
+    blocks = DaskBlocks.of({"the first labeling": labels_true, "the second labeling": labels_pred})
+    _check_length(blocks.n_rows)
+    return blocks
+
+
+def tabulate_blocks(blocks: DaskBlocks) -> tuple[Table, Names, Names]:
+    """The exact table of two Dask labelings, and the sorted labels of its rows and columns."""
+    a_names, b_names, rows, columns, counts = blocks.reduce(_cells_of_block, merge_cells)
+    table = from_matrix(counts, rows, columns)
+    sizes = {name: getattr(table, name).astype(np.int64) for name in ("row_sizes", "column_sizes")}
+    return table._replace(**sizes), a_names, b_names
+
+
+def _cells_of_block(span: slice, *labelings: Labels) -> Cells:
+    a, b = (block_groups(span, *given) for given in zip(labelings, _ROLES, strict=True))
+    table = tabulate(a.of_row, b.of_row)
+    return merge_cells([Cells(a.names, b.names, table.rows, table.columns, table.counts)])
 
 
 def tally(a: Codes, b: Codes) -> Table:

@@ -7,6 +7,7 @@ import numpy as np
 
 from coterie.algorithms.assignment import Assignment, numbering
 from coterie.algorithms.distinct import Distinct
+from coterie.algorithms.excerpt import Excerpt, TableSweep
 from coterie.algorithms.fuzzy.distance import Mahalanobis
 from coterie.algorithms.fuzzy.loop import Outcome, Recipe, Step, iterate
 from coterie.algorithms.fuzzy.penalty import HintedRows, Penalty
@@ -14,7 +15,7 @@ from coterie.algorithms.fuzzy.start import Plan, Preparation
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.rules import Rule
-from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.algorithms.prototypes.sweep import Sweepable, Tiles
 from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
@@ -32,20 +33,32 @@ class FuzzyModel(NamedTuple):
 
 
 def fit_fuzzy(
-    X: Floats, distinct: Distinct, hints: Hints, plan: Plan, rng: np.random.Generator
+    X: Floats,
+    distinct: Distinct,
+    hints: Hints,
+    plan: Plan,
+    rng: np.random.Generator,
+    excerpt: Excerpt | None = None,
 ) -> tuple[FuzzyModel, Assignment, Floats]:
-    """The model, and the assignment and memberships of the input rows."""
+    """The model, and the assignment and memberships of the input rows.
+
+    If X is an `excerpt`'s matrix, it gives the start, and the loop runs on the whole table.
+    """
     rows = X.take(distinct.first, axis=0)
-    preparation = Preparation(rows, distinct.weights, plan, rng)
+    n_rows = len(X) if excerpt is None else excerpt.table.n_rows
+    preparation = Preparation(rows, distinct.weights, n_rows, plan, rng)
     view, recipe, fixed = preparation.view, preparation.recipe, plan.n_clusters is not None
     unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
     rows = view(rows)
     tiles, judges = Tiles(rows, unhinted), hints.some(JUDGING_HINTS)
+    swept: Sweepable = tiles
+    if excerpt is not None:
+        swept = TableSweep(excerpt.table, view, excerpt.positions[hints.rows])
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
     while True:
         hinted = HintedRows(view(X[hints.rows]), hints, penalty) if len(hints) else None
         start = preparation.start(view(X[judges.rows]), judges, least)
-        outcome = iterate(tiles, recipe, start, hinted)
+        outcome = iterate(swept, recipe, start, hinted)
         placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
         if hinted is None:
             break

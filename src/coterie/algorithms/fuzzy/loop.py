@@ -77,7 +77,7 @@ def iterate(
         before, prototypes = prototypes, distance.prototypes(moments)
         error, sizes = distance.error(moments, before, prototypes), moments.sizes
         penalty = alpha * hinted.value(m) if hinted else 0.0
-        history.append(Step(error + penalty - beta * (sizes @ sizes), alpha, beta, len(sizes)))
+        history.append(Step(error + penalty - beta * float(sizes @ sizes), alpha, beta, len(sizes)))
         moved = ((prototypes.centers - before.centers) ** 2).sum(axis=1).max()
         # The first step has felt neither shapes, hints nor competition.
         warm = iteration or not (competition or hinted or distance.needs_scatters)

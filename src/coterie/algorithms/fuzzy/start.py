@@ -45,7 +45,10 @@ class Plan:
 class Preparation:
     """The coordinates, the recipe and the start, all from a sample of the distinct rows."""
 
-    def __init__(self, rows: Floats, weights: Floats, plan: Plan, rng: np.random.Generator) -> None:
+    def __init__(
+        self, rows: Floats, weights: Floats, n_rows: int, plan: Plan, rng: np.random.Generator
+    ) -> None:
+        self._n_rows = n_rows  # of the whole table, which may have more than these
         self._rows, self._weights, self._plan, self._rng = rows, weights, plan, rng
         self._size = max(SAMPLE_ROWS, 40 * (plan.n_clusters or 0))
         chosen, counts = draw(weights, self._size, rng)
@@ -61,7 +64,7 @@ class Preparation:
         plan, sample = self._plan, self._sample
         competition = None
         if plan.eta0 is not None and plan.n_clusters is None:
-            usual = min(PAPER_MIN_SIZE, self._weights.sum() / 20)
+            usual = min(PAPER_MIN_SIZE, self._n_rows / 20)
             competition = Competition(
                 plan.eta0, plan.tau, usual if plan.min_size is None else plan.min_size
             )
@@ -95,7 +98,7 @@ class Preparation:
         if k is not None:
             rung = chooser.exactly(k - len(outposts), plan.n_init)
         else:
-            min_size = (plan.min_size or 0) * len(self._counts) / self._weights.sum()
+            min_size = (plan.min_size or 0) * len(self._counts) / self._n_rows
             enough = (r for r in chooser.any_count(plan.max_clusters, min_size) if r.count >= least)
             rung = next(enough, None) or chooser.exactly(least, 1)
         if plan.mahalanobis:

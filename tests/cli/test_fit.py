@@ -7,6 +7,7 @@ import numpy as np
 import openpyxl
 import polars as pl
 import pytest
+from sklearn.datasets import load_iris
 from support.commands import refusal, run, run_json
 from support.tables import HOSTILE, cells_of, customers, read_csv, same_partition, save
 
@@ -77,6 +78,15 @@ def test_noise_has_no_groups(tmp_path, method, kind):
     points = getattr(np.random.default_rng(0), kind)(size=(400, 2))
     path = save(tmp_path / "t.csv", [["x", "y"], *points.tolist()])
     assert "no groups found" in run("fit", path, "--method", method)
+
+
+def test_the_verdict_names_the_winner_and_what_else_was_plausible(tmp_path):
+    path = save(tmp_path / "iris.csv", [list("abcd"), *load_iris().data.tolist()])
+    summary, printed = run_json("fit", path), run("fit", path)
+    assert "chosen automatically" in printed
+    assert "stability" in printed
+    assert {2, 3} <= {summary["n_clusters"], *(o["n_clusters"] for o in summary["alternatives"])}
+    assert all(other["text"] in printed for other in summary["alternatives"])
 
 
 def test_clusters_and_metric(table):

@@ -51,6 +51,13 @@ def test_cutoff_search_shows_every_trial(ax):
     assert chosen.get_xdata()[0] == search.cutoff_
 
 
+def test_candidates_show_their_evidence(ax):
+    auto = coterie.AutoCluster().fit(X)
+    drawn = plot.candidates(auto, ax=ax).collections[0].get_offsets()[:, 0]
+    assert drawn.tolist() == [candidate.evidence for candidate in auto.candidates_[:8]]
+    assert ax.get_yticklabels()[0].get_text().startswith("3 by")
+
+
 def test_fuzzy_pictures(ax):
     fuzzy = coterie.FuzzyCMeans(n_clusters=3).fit(X)
     curve = plot.convergence(fuzzy, ax=ax).lines[0]

@@ -14,6 +14,7 @@ import coterie
 from coterie.storage import FORMAT_VERSION
 from coterie.tables.methods import METHODS
 
-for method in METHODS:
-    path = Path(__file__).parent / "saved" / f"v{FORMAT_VERSION}-{method}.coterie"
-    coterie.fit_table(customers(90), method=method, use_categories=method == "peaks", save=path)
+if __name__ == "__main__":
+    for method in METHODS:
+        path = Path(__file__).parent / "saved" / f"v{FORMAT_VERSION}-{method}.coterie"
+        coterie.fit_table(customers(90), method=method, use_categories=method == "peaks", save=path)

@@ -139,13 +139,19 @@ def test_categories_do_not_drown_measurements():
 
 @pytest.mark.parametrize("n_measurements", [0, 1])
 def test_categories_alone_give_groups(n_measurements):
-    rng, truth = np.random.default_rng(0), np.arange(450) % 3
-    answers = np.where(rng.random((8, 450)) < 0.85, truth, rng.integers(0, 3, (8, 450)))
-    columns = {
-        f"q{i}": np.array(["yes", "no", "maybe"])[(a + i) % 3] for i, a in enumerate(answers)
-    }
-    columns |= {f"x{i}": rng.normal(size=450) for i in range(n_measurements)}
-    assert adjusted_rand_score(truth, coterie.fit_table(pl.DataFrame(columns)).labels) > 0.9
+    scores, truth = [], np.arange(450) % 3
+    for rng in map(np.random.default_rng, range(5)):
+        answers = np.where(rng.random((8, 450)) < 0.85, truth, rng.integers(0, 3, (8, 450)))
+        columns = {f"q{i}": np.array(list("abc"))[(a + i) % 3] for i, a in enumerate(answers)}
+        columns |= {f"x{i}": rng.normal(size=450) for i in range(n_measurements)}
+        scores.append(adjusted_rand_score(truth, coterie.fit_table(pl.DataFrame(columns)).labels))
+    assert np.median(scores) > 0.95
+    assert min(scores) > 0.5
+
+
+def test_unrelated_categories_give_no_groups():
+    answers = np.random.default_rng(0).choice(list("abc"), (400, 6))
+    assert coterie.fit_table(pl.DataFrame(answers)).n_clusters == 1
 
 
 def test_the_preparer_is_a_transformer():

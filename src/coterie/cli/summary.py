@@ -14,8 +14,8 @@ _MOST_LISTED = 100
 def print_summary(summary: dict[str, Any]) -> None:
     say(f"{summary['table']}: {summary['verdict']}.", style="bold")
     say(summary["explanation"])
-    section("Also plausible", (other["description"] for other in summary["alternatives"]))
-    _print_columns(summary)
+    section("Also plausible", (other["text"] for other in summary["alternatives"]))
+    print_columns(summary)
     groups = summary["groups"] if summary["n_clusters"] > 1 else []
     for group in groups[:_MOST_DESCRIBED]:
         _print_group(group, "" if summary["id_column"] else "row ")
@@ -36,7 +36,15 @@ def print_written(paths: Iterable[Path | None]) -> None:
     section("Wrote", map(str, filter(None, paths)))
 
 
-def _print_columns(summary: dict[str, Any]) -> None:
+def print_sizes(summary: dict[str, Any]) -> None:
+    sizes = [
+        [f"Group {g['cluster']}", f"{g['size']:,}", percent(g["share"])] for g in summary["groups"]
+    ]
+    grid(sizes, right=[1, 2])
+    section("Notes", summary["notes"])
+
+
+def print_columns(summary: dict[str, Any]) -> None:
     columns = summary["columns"]
     n_used = sum(column["used"] for column in columns)
     n_rows = counted(summary["n_rows"], "row")

@@ -54,7 +54,8 @@ def candidates(estimator: Any, *, ax: Any = None) -> Any:
     found = fitted(estimator, "candidates_", "AutoCluster").candidates_[:_MOST_CANDIDATES]
     ax, places = axes(ax), range(len(found))
     colours = [COLOURS[0]] + [GREY] * (len(found) - 1)
-    ax.barh(places, [candidate.evidence for candidate in found], color=colours, height=0.6)
+    ax.scatter([candidate.evidence for candidate in found], places, s=60, color=colours, zorder=3)
+    ax.grid(axis="y", color="#e5e5e5")
     names = [f"{c.n_clusters} by {c.method}" if c.n_clusters > 1 else "no groups" for c in found]
     ax.set_yticks(places, [f"{names[0]} (chosen)", *names[1:]])
     ax.yaxis.set_inverted(True)

@@ -29,7 +29,7 @@ _PICTURES: list[tuple[str, str, str, Callable[..., Any]]] = [
     (
         "candidates_",
         "Groupings that were weighed",
-        "A longer bar means more evidence. Bars of similar length are a close call.",
+        "Further right means more evidence. Dots that nearly line up are a close call.",
         plot.candidates,
     ),
     (

@@ -27,6 +27,16 @@ class Coding:
     has_rare: bool
 
 
+def blur_for(n_categories: int, agreement: float) -> float:
+    """The deviation by which rows are shifted on each axis, so that near combinations run together.
+
+    One or two categories get none: their few combinations are the only groups to be had.
+    """
+    if n_categories < 3:
+        return 0.0
+    return 0.1 if agreement else 0.2
+
+
 def embed(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[list[Floats], float]:
     """Each category's points, whose sum over a row has variance 1, and their agreement.
 

@@ -14,7 +14,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "auto": Method("DensityPeaks", "automatic choice"),
+    "auto": Method("AutoCluster", "automatic choice"),
     "peaks": Method("DensityPeaks", "density peaks"),
     "bayes-peaks": Method("BayesianDensityPeaks", "density peaks with a tuned cutoff"),
     "affinity": Method("AffinityPropagation", "affinity propagation"),

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import ndtri
 
 from coterie.arrays import Bools, Floats, Ints
-from coterie.tables.categories import Coding, embed
+from coterie.tables.categories import Coding, blur_for, embed
 from coterie.tables.columns import Column, Role, level_codes
 from coterie.tables.gaps import choose_donors, fill_gaps
 from coterie.tables.numbers import Numbers, read_numbers
@@ -66,6 +67,7 @@ class Preparation:
 
     scales: tuple[Scale, ...]
     codings: tuple[Coding, ...]
+    blur: float
     donors: Floats
 
     @property
@@ -103,6 +105,11 @@ class Preparation:
             gaps[coding.name] = np.flatnonzero(code < 0)
             if not coding.has_rare:
                 unseen[coding.name] = np.flatnonzero(code == len(coding.keys))
+        if self.blur:
+            # Bell-shaped shifts, cut off at the outer hundredths.
+            matrix[:, len(self.scales) :] += self.blur * ndtri(
+                0.5 + 0.98 * np.transpose(offsets(matrix, n_axes))
+            )
         n_gaps = np.bincount(np.concatenate(list(gaps.values())), minlength=n_rows)
         return Features(matrix, n_gaps < len(gaps), gaps, unseen, numbers)
 
@@ -133,14 +140,14 @@ def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
         fit_scale(column.name, numbers.unit, step, ordered)
         for (column, numbers, ordered), step in zip(measured, steps, strict=True)
     )
-    codings, codes = _code_categories(by_name, len(scales), overrides.use_categories)
+    codings, codes, blur = _code_categories(by_name, len(scales), overrides.use_categories)
     if not scales and not codings:
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
         raise InputError(
             f"{table.name} has no usable column to find groups with. It has {reasons}. "
             "If one of these holds measurements, name it with --measurement."
         )
-    preparation = Preparation(scales, codings, np.empty(0))
+    preparation = Preparation(scales, codings, blur, np.empty(0))
     features = preparation.encode(table.frame.height, {c.name: n for c, n, _ in measured}, codes)
     if features.usable.sum() < 2:
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
@@ -166,7 +173,7 @@ def _naming_column(columns: list[Column]) -> str | None:
 
 def _code_categories(
     columns: list[Column], n_measurements: int, wanted: bool | None
-) -> tuple[tuple[Coding, ...], list[Ints]]:
+) -> tuple[tuple[Coding, ...], list[Ints], float]:
     """Beside measurements, categories count only where they are many and agree with each other.
 
     Otherwise any weight at all would slice each real group by sex, region and so on.
@@ -174,15 +181,15 @@ def _code_categories(
     found = [(column.name, column.levels) for column in columns if column.levels]
     needed = wanted or not n_measurements
     if not found or wanted is False or not (needed or len(found) >= max(3, 2 * n_measurements)):
-        return (), []
+        return (), [], 0.0
     codes = [levels.codes for _, levels in found]
     points, agreement = embed(codes, [len(levels.keys) + 1 for _, levels in found])
     if not points[0].size or not (needed or agreement > 2):
-        return (), []
+        return (), [], 0.0
     # Together they never weigh more than the measurements do.
     weight = np.sqrt(min(len(found) / 2, n_measurements) or 1)
     codings = tuple(
         Coding(name, levels.keys, weight * own, bool((levels.codes == len(levels.keys)).any()))
         for (name, levels), own in zip(found, points, strict=True)
     )
-    return codings, codes
+    return codings, codes, float(weight * blur_for(len(found), agreement))

@@ -9,11 +9,10 @@ from coterie.tables.fit import Fit
 from coterie.tables.methods import METHODS
 from coterie.tables.wording import counted, percent
 
-_MOST_ALTERNATIVES = 4
-_FAMILIES = {
-    "peaks": "density peaks (crowded regions of any shape, with thin ground between them)",
-    "mixture": "a mixture (oval clouds of rows, which may overlap)",
-}
+_MOST_ALTERNATIVES = 3
+# In log odds: a candidate is plausible unless the winner is five times as likely.
+_PLAUSIBLE = 1.6
+_FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
 
 
 def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
@@ -33,7 +32,7 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
         "explanation": _explanation(fit, len(groups), candidates, stability),
         "stability": None if stability is None else float(stability),
         "alternatives": _alternatives(candidates),
-        "columns": [_column(fit, column) for column in fit.prepared.columns],
+        "columns": [describe_column(fit, column) for column in fit.prepared.columns],
         "groups": [asdict(group) for group in groups],
         "hints": _hints(fit),
         "notes": notes,
@@ -49,10 +48,8 @@ def _verdict(fit: Fit, n_groups: int) -> str:
 
 def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: float | None) -> str:
     method = METHODS[fit.settings.method].title
-    if candidates:
-        method = (
-            f"{_FAMILIES.get(candidates[0].method, candidates[0].method)}, chosen automatically"
-        )
+    if candidates and (family := _FAMILIES.get(candidates[0].method)):
+        method = f"{family}, chosen automatically, which sees {candidates[0].description}"
     metric = f", with {fit.estimator.metric} distance" if fit.settings.metric else ""
     if n_groups == 1 and fit.settings.clusters is None:
         return (
@@ -72,19 +69,22 @@ def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
     """The best of the runners-up for each other number of groups."""
     best: dict[int, Any] = {}
     for candidate in candidates:
-        best.setdefault(candidate.n_clusters, candidate)
+        if candidate.evidence > candidates[0].evidence - _PLAUSIBLE:
+            best.setdefault(candidate.n_clusters, candidate)
     return [
         {
             "method": other.method,
             "n_clusters": int(other.n_clusters),
             "evidence": float(other.evidence),
-            "description": other.description,
+            "text": f"{other.n_clusters} groups, seen as {other.description}"
+            if other.n_clusters > 1
+            else "no groups at all",
         }
         for other in list(best.values())[1 : 1 + _MOST_ALTERNATIVES]
     ]
 
 
-def _column(fit: Fit, column: Column) -> dict[str, Any]:
+def describe_column(fit: Fit, column: Column) -> dict[str, Any]:
     preparation = fit.prepared.preparation
     used = column.name in fit.prepared.features.gaps
     if used:

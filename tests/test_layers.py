@@ -8,6 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "src" / "coterie"
 LAYERS = [
     {"cli"},
+    {"grouping"},
     {"report", "web"},
     {"tables", "storage", "plot"},
     {"auto", "active"},

@@ -29,11 +29,17 @@ from coterie.tables.methods import METHODS
 @click.option("--memberships", is_flag=True, help="Add a fuzzy method's degrees to the output.")
 @options.roles
 @options.reading
+@options.scheduler
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The random seed.")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="The method's threads.")
-def fit(table: Path, **given: Any) -> None:
-    """Find the groups in TABLE, a CSV, TSV, xlsx or Parquet file."""
-    run_fit(table, [table, given["hints"]], **given)
+def fit(table: Path, scheduler: str | None, **given: Any) -> None:
+    """Find the groups in TABLE: a CSV, TSV, xlsx or Parquet file, or a folder of Parquet files."""
+    if table.is_dir() or scheduler is not None:
+        from coterie.cli import folder
+
+        folder.fit(table, scheduler, **given)
+    else:
+        run_fit(table, [table, given["hints"]], **given)
 
 
 def run_fit(

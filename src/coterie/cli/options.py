@@ -29,6 +29,9 @@ output = click.option(
     "-o", "--output", type=PATH, help="Write every row with its group: .csv, .tsv, .parquet, .xlsx."
 )
 report = click.option("--report", type=PATH, help="Write an HTML page that explains the groups.")
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on the Parquet files with this Dask cluster."
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 reading = _together(

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.tables.wording import counted, percent
+from coterie.tables.wording import counted
 
 
 @click.command()
@@ -15,13 +15,25 @@ from coterie.tables.wording import counted, percent
 @options.output
 @options.as_json
 @click.option("--same-units", is_flag=True, help="Accept values that look like a change of unit.")
+@options.scheduler
 @options.reading
 def predict(
-    model: Path, table: Path, output: Path | None, as_json: bool, same_units: bool, **reading: Any
+    model: Path,
+    table: Path,
+    output: Path | None,
+    as_json: bool,
+    same_units: bool,
+    scheduler: str | None,
+    **reading: Any,
 ) -> None:
     """Place the rows of TABLE in the groups of a MODEL saved by `coterie fit --save`."""
+    if table.is_dir() or scheduler is not None:
+        from coterie.cli import folder
+
+        folder.predict(model, table, scheduler, output, as_json, same_units, reading)
+        return
     from coterie.cli import terminal
-    from coterie.cli.summary import print_written
+    from coterie.cli.summary import print_sizes, print_written
     from coterie.storage import load
     from coterie.tables.read import read_table
     from coterie.tables.table import Reading
@@ -40,9 +52,5 @@ def predict(
         return
     placed = counted(summary["n_rows_grouped"], "row")
     terminal.say(f"{summary['table']}: placed {placed}.", style="bold")
-    sizes = [
-        [f"Group {g['cluster']}", f"{g['size']:,}", percent(g["share"])] for g in summary["groups"]
-    ]
-    terminal.grid(sizes, right=[1, 2])
-    terminal.section("Notes", summary["notes"])
+    print_sizes(summary)
     print_written([output])

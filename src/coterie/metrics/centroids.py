@@ -136,7 +136,7 @@ def _near_unit(blocks: Blocks) -> tuple[Blocks, Floats, Metric]:
     """These scores ignore offset and scale, so those are removed before they can cost digits."""
     origin = blocks.take(np.zeros(1, np.int64))[0][0]
     gaps = blocks.derive(lambda _, rows, other: (rows - origin, other))
-    largest = gaps.reduce(lambda _, rows, other: max(rows.max(), -rows.min()), max)
+    largest: float = gaps.reduce(lambda _, rows, other: max(rows.max(), -rows.min()), max)
     metric = Metric.fit(np.array([[largest]]))
     return gaps.derive(lambda _, rows, other: (metric.embed(rows), other)), origin, metric
 

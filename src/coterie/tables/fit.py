@@ -77,7 +77,7 @@ def fit_prepared(
             warnings.simplefilter("ignore", BrokenHintsWarning)
             estimator.fit(fit.matrix, **pairs)
     except ValueError as error:
-        raise InputError(_explain(error, fit)) from error
+        raise InputError(explain(error, fit)) from error
     return fit
 
 
@@ -98,7 +98,7 @@ def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints
     }
 
 
-def _explain(error: ValueError, fit: Fit) -> str:
+def explain(error: ValueError, fit: Fit) -> str:
     if fit.hints and isinstance(error, Contradiction):
         apart, *chain = ((fit.rows[i], fit.rows[j]) for i, j in [error.apart, *error.chain])
         return explain_contradiction(apart, chain, fit.hints, fit.ids)

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -62,10 +64,16 @@ def _read_file(path: Path, reading: Reading) -> Table:
 
 
 def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
-    try:
+    with parquet_errors(name):
         scan = pl.scan_parquet(io.BytesIO(data))
         check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
         return scan.collect()
+
+
+@contextmanager
+def parquet_errors(name: str) -> Iterator[None]:
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} is damaged, or is not a Parquet file ({cause}).") from None

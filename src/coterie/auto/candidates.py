@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,15 @@ from coterie.neighbors import NeighborIndex
 STRIDE = 0.05
 
 
+class Fit(NamedTuple):
+    """How well a Gaussian mixture describes the core, in nats for each row."""
+
+    likelihood: float = -np.inf
+    bic: float = -np.inf  # less the cost of its parameters
+    icl: float = -np.inf  # and less the cost of naming each row's group
+    overlap: float = 0.0  # the expected share of rows in the wrong group
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """One way to group the rows, and how well they support it."""
@@ -32,7 +42,7 @@ class Candidate:
     evidence: float = 0.0  # log odds against the best candidate
     labels: Ints = field(default_factory=lambda: np.empty(0, np.int64), repr=False)  # of the field
     model: PrototypeModel | None = field(default=None, repr=False)
-    icl: float = field(default=-np.inf, repr=False)
+    fit: Fit = field(default=Fit(), repr=False)
 
 
 def labelled(method: str, description: str, labels: Ints) -> Candidate:
@@ -43,20 +53,28 @@ def one_group(field: Field) -> Candidate:
     return labelled("none", "no groups", np.zeros(len(field.X), np.int64))
 
 
-def _modelled(description: str, space: Space, prototypes: Prototypes, icl: float) -> Candidate:
+def _modelled(description: str, space: Space, prototypes: Prototypes, fit: Fit) -> Candidate:
     labels = space.all_tiles.assign(prototypes, Rule(NEAREST)).labels
     used = np.flatnonzero(np.bincount(labels))
     model = PrototypeModel(
         space.view, *prototypes.take(used), *Rule(POSTERIOR), np.arange(len(used))
     )
-    return Candidate("mixture", description, len(used), 0.0, compacted(labels), model, icl)
+    return Candidate("mixture", description, len(used), 0.0, compacted(labels), model, fit)
 
 
 def _gaussian(description: str, space: Space, kind: Mixture, moments: Moments) -> Candidate:
     prototypes, n = kind.gaussians(moments), len(space.rows)
-    likelihood = -sweep(space.tiles, prototypes, Rule(NEAREST), False).objective / 2
-    icl = likelihood - kind.free_parameters(moments) * np.log(n) / 2
-    return _modelled(description, space, prototypes, icl / n)
+    if not space.wants_fit:
+        return _modelled(description, space, prototypes, Fit())
+    shared, whole = (
+        -sweep(space.tiles, prototypes, Rule(rule), False).objective / (2 * n)
+        for rule in (POSTERIOR, NEAREST)
+    )
+    charge = kind.free_parameters(moments) * np.log(n) / (2 * n)
+    overlap = 1 - space.tiles.assign(prototypes, Rule(POSTERIOR)).confidence.mean()
+    return _modelled(
+        description, space, prototypes, Fit(shared, shared - charge, whole - charge, float(overlap))
+    )
 
 
 def seeds(field: Field, count: int) -> Moments:
@@ -77,7 +95,7 @@ def round_groups(field: Field, start: Moments, least: int, k: int | None) -> Ite
         variance = moments.objective / space.rows.size + 1e-12
         factors = np.tile(np.eye(space.features) / np.sqrt(variance), (len(moments.means), 1, 1))
         prototypes = Prototypes(moments.means, factors, np.zeros(len(factors)))
-        return _modelled("round groups", space, prototypes, -np.inf)
+        return _modelled("round groups", space, prototypes, Fit())
 
     return descend(
         start, lambda rung: k_means(space.tiles, rung.means), ward_costs, judge, least, STRIDE, k

@@ -34,6 +34,7 @@ class Space:
         self.tiles = Tiles(self.rows, field.core_weights)
         self.all_tiles = self.tiles if len(self.rows) == len(field.X) else Tiles(self.all_rows)
         self.features = self.rows.shape[1]
+        self.wants_fit = not field.is_table  # tables are judged by other measures
 
 
 class Field:

@@ -5,10 +5,9 @@ import numpy as np
 from coterie.algorithms.communities import link_counts
 from coterie.algorithms.prototypes.mixture import Mixture, moments_of
 from coterie.arrays import Floats, Ints
-from coterie.forest import components
 from coterie.jit import kernel
 
-VALLEY = 0.55  # two groups are apart if the rows between them thin out to this share
+VALLEY = 0.45  # two groups are apart if the rows between them thin out to this share
 
 
 def agreements(labels: Ints, others: Ints | None = None) -> Floats:
@@ -49,14 +48,18 @@ def _pairs_together(first: Ints, second: Ints, mirrored: bool, table: Ints, out:
                 out[b, a] = total
 
 
-def leak(neighbors: Ints, labels: Ints) -> float:
-    """The share of a group's links to nearest neighbours that leave it, averaged over groups."""
+def leaks(neighbors: Ints, labels: Ints) -> Floats:
+    """For each group, the share of its links to nearest neighbours that leave it."""
     counts = link_counts(neighbors, labels)
-    return float(np.mean(1 - counts.diagonal() / counts.sum(axis=1)))
+    return 1 - counts.diagonal() / counts.sum(axis=1)
 
 
-def joined_unless_apart(rows: Floats, weights: Floats, neighbors: Ints, labels: Ints) -> Ints:
-    """The same groups, but with those that touch joined unless there is a valley between them.
+def leak(neighbors: Ints, labels: Ints) -> float:
+    return float(leaks(neighbors, labels).mean())
+
+
+def unparted_pairs(rows: Floats, weights: Floats, neighbors: Ints, labels: Ints) -> Ints:
+    """The pairs of groups that touch with no valley between them.
 
     Rows are counted along the line that best tells the two apart, from one mean to the other.
     """
@@ -69,6 +72,7 @@ def joined_unless_apart(rows: Floats, weights: Floats, neighbors: Ints, labels: 
         axis = np.linalg.solve(shapes[a] + shapes[b], step)
         places = (rows[both] - means[a]) @ axis / max(step @ axis, 1e-12)
         counts = 1 + (np.abs(places - stops) < 0.15) @ weights[both]
-        if counts[1:-1].min() > VALLEY * min(counts[0], counts[-1]):
+        low, high = counts[1:-1].min(), min(counts[0], counts[-1])
+        if low > VALLEY * high or high - low < 1.5 * np.sqrt(high + low):  # shallow, or chance
             joins.append((a, b))
-    return components(len(means), np.array(joins, np.int64).reshape(-1, 2))[labels]
+    return np.array(joins, np.int64).reshape(-1, 2)

@@ -5,16 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from coterie.algorithms.assignment import compacted
-from coterie.algorithms.peaks.cut import cut_at
+from coterie.algorithms.peaks.cut import CEILING, cut_at
 from coterie.algorithms.plain import is_plain_cloud
+from coterie.arrays import Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
 from coterie.auto.field import Field
-from coterie.auto.measures import agreements, joined_unless_apart, leak
+from coterie.auto.measures import agreements, leak, unparted_pairs
+from coterie.forest import components
 
-PRIOR = 10  # rows of the common shape, for each dimension, that steady each group's own
+PRIOR = 1  # rows of the common shape, for each dimension, that steady each group's own
 CONFIRMED = 0.9  # the adjusted Rand index at which two methods have found the same groups
 LEVELS = (1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, np.inf)  # of evidence, at which to cut the tree
+SPARE = 0.01  # nats a row that a richer mixture may still gain over the true one
+MOST_OVERLAP = 0.12
 MOST_CLUSTERS = 250
 
 
@@ -25,20 +29,27 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     top = min(n // (3 * field.plain.features + 3), 12 + 1.5 * (cuts[2.5].max() + 1), MOST_CLUSTERS)
     top = max(2, int(top), 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
     mixtures = list(candidates.oval_groups(field, candidates.seeds(field, top), 1, PRIOR, k))
-    likeliest = max(mixtures, key=lambda mixture: mixture.icl)
-    joined, peaks = _valleys_only(field, likeliest), candidates.peak_groups(terrain.clusters())
-    if peaks.n_clusters == 1:
-        winner = peaks if joined.n_clusters == 1 or is_plain_cloud(field.X) else joined
+    likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
+    unparted = _unparted(field, likeliest)
+    joined, peaks = _joined(likeliest, unparted), candidates.peak_groups(terrain.clusters())
+    if peaks.n_clusters == 1 and is_plain_cloud(field.X):
+        winner = peaks
     else:
-        borne_out = (
-            agreements(joined.labels[None], np.array(list(cuts.values()))).max() >= CONFIRMED
-        )
-        winner = joined if borne_out and joined.n_clusters >= peaks.n_clusters else peaks
+        borne_out = agreements(joined.labels[None], np.array(list(cuts.values()))).max()
+        if peaks.n_clusters == 1 or (
+            borne_out >= CONFIRMED and joined.n_clusters >= peaks.n_clusters
+        ):
+            winner = joined
+        else:
+            winner = joined if _is_one_curve(field, joined, unparted) else peaks
+        winner = _true_mixture(mixtures, likeliest, winner, n) or winner
     if k is not None and winner.n_clusters != k:
         winner = _with_count(field, k, mixtures)
 
     rivals = [(0.0, peaks), (0.0, joined)]
-    rivals += [(np.log1p((likeliest.icl - mixture.icl) / 0.02), mixture) for mixture in mixtures]
+    rivals += [
+        (np.log1p((likeliest.fit.icl - mixture.fit.icl) / 0.02), mixture) for mixture in mixtures
+    ]
     for level, labels in cuts.items():
         if labels.max() < MOST_CLUSTERS:
             rivals.append((abs(np.log(min(level, 12) / 5)), candidates.peak_groups(labels)))
@@ -52,13 +63,45 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     ]
 
 
-def _valleys_only(field: Field, mixture: Candidate) -> Candidate:
+def _unparted(field: Field, mixture: Candidate) -> Ints:
     neighbors = np.ascontiguousarray(field.terrain.landscape.neighbors.rows[:, :12])
     weights = field.weights / field.weights.mean()
-    labels = joined_unless_apart(field.whitened.all_rows, weights, neighbors, mixture.labels)
-    if labels.max() + 1 == mixture.n_clusters:
+    return unparted_pairs(field.whitened.all_rows, weights, neighbors, mixture.labels)
+
+
+def _joined(mixture: Candidate, pairs: Ints) -> Candidate:
+    if not len(pairs):
         return mixture
+    labels = components(mixture.n_clusters, pairs)[mixture.labels]
     return candidates.labelled("mixture", "oval pieces, joined where no valley parts them", labels)
+
+
+def _is_one_curve(field: Field, joined: Candidate, unparted: Ints) -> bool:
+    """Whether the mixture's pieces form one unbroken chain, in which chance digs deep valleys."""
+    tree = field.terrain.tree
+    doubtful = (tree.parent < 0).sum() == 1 and tree.height.max() < CEILING
+    is_chain = len(unparted) >= 3 and np.bincount(unparted.ravel()).max() <= 2
+    return bool(doubtful and is_chain and joined.n_clusters == 1)
+
+
+def _true_mixture(
+    mixtures: list[Candidate], likeliest: Candidate, otherwise: Candidate, n: int
+) -> Candidate | None:
+    """The mixture, if the rows really are one: then its groups count even without valleys.
+
+    Pieces that only tile some other shape give themselves away, as more of them keep helping.
+    """
+    best = max(mixtures, key=lambda mixture: mixture.fit.bic)
+
+    def aic(mixture: Candidate) -> float:
+        charge = mixture.fit.likelihood - mixture.fit.bic
+        return float(mixture.fit.likelihood - 2 * charge / np.log(n))
+
+    settled = (
+        best.n_clusters <= likeliest.n_clusters + 2 and max(map(aic, mixtures)) < aic(best) + SPARE
+    )
+    fits = otherwise.n_clusters <= best.n_clusters <= 2 * otherwise.n_clusters + 1
+    return best if settled and fits and best.fit.overlap < MOST_OVERLAP else None
 
 
 def _with_count(field: Field, k: int, mixtures: list[Candidate]) -> Candidate:

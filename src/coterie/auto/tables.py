@@ -7,27 +7,28 @@ import numpy as np
 
 from coterie.algorithms.assignment import compacted
 from coterie.algorithms.peaks.cut import cut_at
-from coterie.algorithms.prototypes.mixture import TIED, Mixture, moments_of
+from coterie.algorithms.prototypes.mixture import TIED, Mixture, gaussians_from, moments_of
 from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
 from coterie.algorithms.prototypes.sweep import sweep
 from coterie.arrays import Floats, Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
 from coterie.auto.field import Field
-from coterie.auto.measures import agreements, joined_unless_apart, leak
+from coterie.auto.measures import agreements, leak, leaks, unparted_pairs
 from coterie.auto.shapes import MOST_CLUSTERS
 from coterie.blocks import map_tasks
+from coterie.forest import components
 
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
 USUAL_TOP = 24
 # The weight of each measure in the evidence. docs/auto.md gives their meaning and their fit.
-AGREEMENT, SHORTFALL, OVERLAP, LEAK = 55.0, 3.5, 45.0, 25.0
+AGREEMENT, SHORTFALL, OVERLAP, LEAK, SMALLEST = 57.0, 4.4, 46.0, 20.0, 2.5
 BOX_MARGIN = 0.06  # nats a row; slices of a uniform box gain exactly 0, give or take chance
 CURVED_DIMENSION, CLEAN = 3.5, 0.02
 
 
 def rank_tables(field: Field, k: int | None) -> list[Candidate]:
-    """Groupings by four families of methods, each judged by the same four measures."""
+    """Groupings by four families of methods, each judged by the same five measures."""
     pieces = cut_at(field.terrain.tree, 2.5).max() + 1
     ceiling = min(max(2, len(field.core) // 8), MOST_CLUSTERS)
     top = min(max(USUAL_TOP, int(1.3 * pieces) + 6), ceiling)
@@ -81,23 +82,28 @@ def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
 
 def _evidence(field: Field, panel: list[Candidate]) -> Floats:
     labels = np.array([compacted(one.labels[field.core]) for one in panel])
-    gain, overlap = np.array(map_tasks(lambda row: _gaussian_measures(field, row), list(labels))).T
-    leaks = np.array([leak(field.neighbors, row) for row in labels])
-    # Each doubling of the number of groups has the same say, or the many fine rungs would rule.
-    votes = 1 / (labels.max(axis=1) + 1)
+    gain, overlap, leak, smallest = np.array([_measures(field, row) for row in labels]).T
+    # Fine rungs are many and alike, and would rule if each had a full vote.
+    votes = (labels.max(axis=1) + 1.0) ** -0.75
     agreement = agreements(labels) @ votes / votes.sum()
     shortfall = np.log(gain.max() - gain + 0.1)
-    return AGREEMENT * agreement - SHORTFALL * shortfall - OVERLAP * overlap - LEAK * leaks
+    faults = SHORTFALL * shortfall + OVERLAP * overlap + LEAK * leak
+    return AGREEMENT * agreement + SMALLEST * np.log(smallest) - faults
 
 
-def _gaussian_measures(field: Field, labels: Ints) -> tuple[float, float]:
-    """With a Gaussian for each group: the nats saved on each row, and the share misplaced."""
-    space = field.whitened
+def _measures(field: Field, labels: Ints) -> tuple[float, float, float, float]:
+    """With a Gaussian for each group, the nats saved on each row and the share misplaced; the
+    mean leak; and the share of the smallest group, unless that one stands clear of the rest.
+    """
+    space, count = field.whitened, labels.max() + 1
     kind = Mixture(PRIOR * space.features, 0.02)
     moments = moments_of(space.rows, field.core_weights, labels)
-    shares = space.tiles.memberships(kind.gaussians(moments), Rule(POSTERIOR))
-    overlap = 1 - np.average(shares[np.arange(len(labels)), labels], weights=field.core_weights)
-    return _gain(moments.sizes, kind.shapes(moments)), float(overlap)
+    shapes, rows = kind.shapes(moments), np.arange(len(labels))
+    shares = space.tiles.memberships(gaussians_from(moments, shapes), Rule(POSTERIOR))
+    overlap = 1 - shares[rows, labels] @ field.core_weights / len(rows)
+    leaking = leaks(field.neighbors, labels)
+    smallest = (moments.sizes[leaking > CLEAN] / len(rows)).min(initial=1 / count)
+    return _gain(moments.sizes, shapes), float(overlap), leaking.mean(), smallest
 
 
 def _gain(sizes: Floats, shapes: Floats) -> float:
@@ -150,5 +156,6 @@ def _are_curved(field: Field, peaks: Candidate, best: Candidate) -> bool:
         smooth = np.median([len(np.unique(column)) for column in field.X.T]) > 20
         return bool(smooth and land.full_dimension <= CURVED_DIMENSION)
     weights = field.weights / field.weights.mean()
-    joined = joined_unless_apart(field.whitened.all_rows, weights, neighbors, best.labels)
+    pairs = unparted_pairs(field.whitened.all_rows, weights, neighbors, best.labels)
+    joined = components(best.n_clusters, pairs)
     return bool(joined.max() + 1 <= min(peaks.n_clusters, best.n_clusters / 2))

@@ -15,7 +15,7 @@ from coterie.blocks import thread_limit
 from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask, within
 from coterie.estimators.base import Clusterer, lazy_assignment
 from coterie.hints import MOST_HINTS, Contradiction, Hints
-from coterie.hints.pairs import _is_unknown
+from coterie.hints.pairs import is_unknown
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
@@ -93,7 +93,7 @@ def _known(table: DaskBlocks, labels: Any) -> tuple[Ints, Any]:
         return np.empty(0, np.int64), np.empty(0)
 
     def find(span: slice, block: Any) -> tuple[Ints, Any]:
-        known = np.flatnonzero([not _is_unknown(label) for label in block.tolist()])
+        known = np.flatnonzero([not is_unknown(label) for label in block.tolist()])
         return known + span.start, block[known]
 
     def join(parts: list[tuple[Ints, Any]]) -> tuple[Ints, Any]:

@@ -151,7 +151,7 @@ def _from_labels(labels: Any, ranks: Ints) -> tuple[Ints, Ints]:
         raise ValueError(f"known_labels has {len(values)} values for {len(ranks)} rows.")
     classes = defaultdict(list)
     for row in np.argsort(ranks, kind="stable").tolist():
-        if not _is_unknown(values[row]):
+        if not is_unknown(values[row]):
             classes[values[row]].append(row)
     if len(classes) ** 2 > 2 * MOST_HINTS:
         raise ValueError(f"known_labels has {len(classes):,} classes. Is it an ID or an amount?")
@@ -161,7 +161,7 @@ def _from_labels(labels: Any, ranks: Ints) -> tuple[Ints, Ints]:
     return np.array(same, np.int64).reshape(-1, 2), apart
 
 
-def _is_unknown(label: Any) -> bool:
+def is_unknown(label: Any) -> bool:
     # NaN differs from itself, and pandas' NA is neither equal nor unequal to itself.
     is_itself = label == label
     return not isinstance(is_itself, bool | np.bool_) or not is_itself or label in (None, -1, "")

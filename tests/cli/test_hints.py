@@ -3,7 +3,7 @@ import pytest
 from support.commands import refusal, run, run_json
 from support.tables import customers, read_csv, save
 
-from coterie.tables.hints import Hint, read_hints, write_hints
+from coterie.tables.hints import read_hints
 from coterie.tables.ids import RowIds
 from coterie.tables.read import read_table
 
@@ -87,13 +87,6 @@ def test_doubtful_ids_are_refused(hints):
         read_hints(hints("7 9 same"), ids)
     with pytest.raises(ValueError, match=r"'8' is repeated .*row 2 and row 3"):
         read_hints(hints("8 9 same"), ids)
-
-
-@pytest.mark.parametrize("pairs", [[], [(0, 2, True), (1, 0, False), (1, 2, None)]])
-def test_written_hints_read_back(tmp_path, pairs):
-    ids, path = ids_of(["=A1", "007", "a, b"]), tmp_path / "h.csv"
-    write_hints(path, [Hint(*pair) for pair in pairs], ids, kind=["near"] * len(pairs))
-    assert [hint[:3] for hint in read_hints(path, ids)] == pairs
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,10 +1,9 @@
-import shutil
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from support.browser import chromium
 from support.tables import HOSTILE, customers
 
 import coterie
@@ -17,12 +16,8 @@ from coterie.tables.read import read_table
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        try:
-            chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        except Error:
-            pytest.skip("Chromium is not installed")
-        yield chromium
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

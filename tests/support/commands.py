@@ -7,14 +7,14 @@ from click.testing import CliRunner
 from coterie.cli import main
 
 
-def _invoke(arguments, status):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+def _invoke(arguments, status, input=None):
+    result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 
 
-def run(*arguments):
-    return _invoke(arguments, 0).stdout
+def run(*arguments, input=None, status=0):
+    return _invoke(arguments, status, input).stdout
 
 
 def run_json(*arguments):

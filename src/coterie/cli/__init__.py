@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from coterie.cli.ask import ask
 from coterie.cli.compare import compare
 from coterie.cli.demo import demo
 from coterie.cli.fit import fit
@@ -31,7 +32,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[compare, demo, fit, predict],
+    commands=[ask, compare, demo, fit, predict],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="coterie")

@@ -16,7 +16,7 @@ from coterie.tables.methods import METHODS
 @click.option("--save", type=options.PATH, help="Write the model, for `coterie predict`.")
 @options.as_json
 @click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True)
-@click.option("--clusters", type=click.IntRange(min=1), metavar="K", help="Make exactly K groups.")
+@options.clusters
 @click.option(
     "--metric",
     metavar="NAME",
@@ -25,13 +25,12 @@ from coterie.tables.methods import METHODS
 )
 @click.option("--p", type=float, help="The power of the Minkowski metric.")
 @click.option("--hints", type=options.PATH, help="Pairs of rows, in the columns a, b and relation.")
-@click.option("--hints-may-be-wrong", is_flag=True, help="Let the data overrule some hints.")
+@options.hints_may_be_wrong
 @click.option("--memberships", is_flag=True, help="Add a fuzzy method's degrees to the output.")
 @options.roles
 @options.reading
 @options.scheduler
-@click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The random seed.")
-@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="The method's threads.")
+@options.running
 def fit(table: Path, scheduler: str | None, **given: Any) -> None:
     """Find the groups in TABLE: a CSV, TSV, xlsx or Parquet file, or a folder of Parquet files."""
     if table.is_dir() or scheduler is not None:

@@ -33,6 +33,17 @@ scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on the Parquet files with this Dask cluster."
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+clusters = click.option(
+    "--clusters", type=click.IntRange(min=1), metavar="K", help="Make exactly K groups."
+)
+hints_may_be_wrong = click.option(
+    "--hints-may-be-wrong", is_flag=True, help="Let the data overrule some hints."
+)
+
+running = _together(
+    click.option("--seed", type=click.IntRange(0, 2**32 - 1), metavar="N", help="The random seed."),
+    click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="The method's threads."),
+)
 
 reading = _together(
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),

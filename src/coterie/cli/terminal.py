@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import zip_longest
 from typing import Any
 
 import click
@@ -52,9 +53,12 @@ def shortened(lines: list[str], most: int = 30) -> list[str]:
     return lines if rest <= 0 else [*lines[:most], f"and {rest:,} more, which --json lists"]
 
 
-def grid(rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> None:
-    """Aligned columns, of which those in `right` hold numbers."""
-    cells = [[Text(printable(cell)) for cell in row] for row in rows]
+def grid(
+    rows: Iterable[Sequence[object]], right: Iterable[int] = (), styles: Sequence[str] = ()
+) -> None:
+    """Aligned columns, of which those in `right` hold numbers. `styles` has one for each row."""
+    styled = zip_longest(rows, styles, fillvalue="")
+    cells = [[Text.assemble((printable(cell), style)) for cell in row] for row, style in styled]
     table, right = Table.grid(padding=(0, 2)), set(right)
     for index in range(len(cells[0])):
         table.add_column(justify="right" if index in right else "left", overflow="fold")

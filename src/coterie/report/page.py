@@ -18,26 +18,38 @@ from coterie.tables.wording import counted, percent, printable
 LIMITS = {"groups": 60, "columns": 300, "hints": 200, "notes": 50}
 
 
-def render(fit: Fit, summary: dict[str, Any]) -> str:
-    assets = files("coterie.report")
+def templates(*packages: str) -> jinja2.Environment:
+    """The templates of these packages, and the report's own."""
+    loaders = [jinja2.PackageLoader(package, "") for package in (*packages, "coterie.report")]
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, percent=percent, printable=printable)
-    page, style, script = (
-        assets.joinpath(name).read_text(encoding="utf-8")
-        for name in ("page.html", "page.css", "page.js")
+    environment.globals.update(colour=colour, shape=shape)
+    return environment
+
+
+def render(fit: Fit, summary: dict[str, Any]) -> str:
+    style, script = (
+        files("coterie.report").joinpath(name).read_text(encoding="utf-8")
+        for name in ("page.css", "page.js")
     )
     groups = summary["groups"][: LIMITS["groups"]] if summary["n_clusters"] > 1 else []
-    return environment.from_string(page).render(
-        summary,
-        described=list(zip(groups, profile_bars(fit, groups), strict=True)),
-        map=draw_map(fit),
-        pictures=method_pictures(fit),
-        limits=LIMITS,
-        colour=colour,
-        shape=shape,
-        style=style,
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    return (
+        templates()
+        .get_template("page.html")
+        .render(
+            summary,
+            described=list(zip(groups, profile_bars(fit, groups), strict=True)),
+            map=draw_map(fit),
+            pictures=method_pictures(fit),
+            limits=LIMITS,
+            style=style,
+            script=script,
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
     )

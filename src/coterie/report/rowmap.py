@@ -1,5 +1,6 @@
 """The map of the rows, as shapes for an SVG."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,15 +33,18 @@ class RowMap:
     numbers: list[tuple[int, float, float]]
     radius: float
     caption: str
+    marked: list[tuple[float, float]]
 
 
 def shape(group: int) -> str:
     return _SHAPES[marker(group)]
 
 
-def draw_map(fit: Fit) -> RowMap:
+def draw_map(fit: Fit, marked: Sequence[int] = ()) -> RowMap:
+    """The table rows in `marked` are always drawn, and the map says where."""
     labels, project = fit.estimator.labels_, Projection.of(fit.matrix)
-    drawn = rows_to_draw(labels, _MOST_POINTS)
+    wanted = fit.rows.searchsorted(marked)
+    drawn = np.union1d(rows_to_draw(labels, _MOST_POINTS), wanted)
     flat, groups = project(fit.matrix[drawn]), labels[drawn]
     if fit.matrix.shape[1] == 1:
         flat[:, 1] = np.random.default_rng(0).random(len(flat))
@@ -57,7 +61,9 @@ def draw_map(fit: Fit) -> RowMap:
         x, y = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()].tolist()
         numbers.append((group, x, y))
     radius = round(float(np.clip(90 / np.sqrt(len(drawn)), 1.8, 5)), 1)
-    return RowMap(dict(sorted(points.items())), numbers, radius, _caption(fit, project, len(drawn)))
+    caption = _caption(fit, project, len(drawn))
+    found = [(x, y) for x, y in places[drawn.searchsorted(wanted)].tolist()]
+    return RowMap(dict(sorted(points.items())), numbers, radius, caption, found)
 
 
 def _on_canvas(flat: Floats) -> Floats:

@@ -55,8 +55,12 @@ def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
     )
 
 
+def find_encoding(data: bytes) -> str:
+    return chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+
+
 def _decode(data: bytes, name: str, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+    encoding = encoding or find_encoding(data)
     try:
         return data.decode(encoding)
     except LookupError:

@@ -62,14 +62,7 @@ def fit_prepared(
     from coterie.estimators.hinted import BrokenHintsWarning
 
     estimator = settings.estimator(with_hints=hints is not None)
-    features = prepared.features
-    fit = Fit(
-        prepared, settings, estimator, features.usable_matrix(), features.usable.nonzero()[0], hints
-    )
-    if settings.clusters is not None and settings.clusters > len(fit.rows):
-        raise InputError(
-            f"Cannot make {settings.clusters:,} groups of {counted(len(fit.rows), 'usable row')}."
-        )
+    fit = start_fit(prepared, settings, estimator, hints)
     pairs = {} if hints is None else hint_pairs(hints, fit.rows, fit.ids)
     try:
         with warnings.catch_warnings():
@@ -79,6 +72,19 @@ def fit_prepared(
     except ValueError as error:
         raise InputError(explain(error, fit)) from error
     return fit
+
+
+def start_fit(
+    prepared: Prepared, settings: Settings, estimator: Any, hints: Sequence[Hint] | None
+) -> Fit:
+    """The rows that the estimator is to see, once it is known that they are enough."""
+    features = prepared.features
+    rows = features.usable.nonzero()[0]
+    if settings.clusters is not None and settings.clusters > len(rows):
+        raise InputError(
+            f"Cannot make {settings.clusters:,} groups of {counted(len(rows), 'usable row')}."
+        )
+    return Fit(prepared, settings, estimator, features.usable_matrix(), rows, hints)
 
 
 def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints]:

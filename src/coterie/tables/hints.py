@@ -1,18 +1,17 @@
 """Hints files: pairs of rows, named by ID, that do or do not belong together."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-import polars as pl
-
 from coterie.tables.ids import RowIds
+from coterie.tables.layout import Grid
 from coterie.tables.read import read_table
 from coterie.tables.spelling import loose_keys
 from coterie.tables.table import Reading
 from coterie.tables.wording import InputError, NoRows, listed, quoted
-from coterie.tables.write import table_writer, write_files
 
+COLUMNS = ("a", "b", "relation")
 RELATIONS = {"same": True, "different": False, "unsure": None}
 
 
@@ -37,10 +36,10 @@ class Hint(NamedTuple):
 def read_hints(source: Any, ids: RowIds) -> list[Hint]:
     """Read a file or a frame with the columns `a`, `b` and `relation`."""
     try:
-        table = read_table(source, Reading(header=True))
+        table = read_table(source, Reading(header=True), without_comments)
     except NoRows:
         return []
-    a, b, relation = (table.frame[table.require(name)] for name in ("a", "b", "relation"))
+    a, b, relation = (table.frame[table.require(name)] for name in COLUMNS)
     file = table.name if table.path else "The hints"
     places = [table.place(row) for row in range(table.frame.height)]
     words = loose_keys(relation).to_list()
@@ -55,16 +54,16 @@ def read_hints(source: Any, ids: RowIds) -> list[Hint]:
     return [Hint(i, j, RELATIONS[word], file, place) for i, j, word, place in rows]
 
 
-def write_hints(path: Path, hints: Sequence[Hint], ids: RowIds, **extra: Sequence[str]) -> None:
-    """Replace a hints file. Each keyword adds a column, with a cell for each hint."""
-    columns = {
-        "a": ids.of(hint.a for hint in hints),
-        "b": ids.of(hint.b for hint in hints),
-        "relation": [hint.relation for hint in hints],
-        **extra,
-    }
-    frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-    write_files([(path, table_writer(frame, path))], inputs=[ids.table.path])
+def without_comments(grid: Grid) -> Grid:
+    """Drop lines that start with #. But `#17,#40,same` is a hint: an ID may start with # too."""
+    marked = grid.cells[:, 0].str.contains(r"^\s*#").fill_null(False)
+    for column in grid.cells:
+        marked &= ~loose_keys(column).is_in(list(RELATIONS)).fill_null(False)
+    marked |= grid.cells[:, 0].str.contains(r"^\s*#\s").fill_null(False)
+    kept = ~marked.to_numpy()
+    return replace(
+        grid, cells=grid.cells.filter(kept), lines=grid.lines[kept], widths=grid.widths[kept]
+    )
 
 
 def explain_contradiction(

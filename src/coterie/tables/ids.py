@@ -1,5 +1,6 @@
 """What people call the rows: their IDs, or else their numbers from 1."""
 
+import re
 from collections.abc import Iterable
 
 import polars as pl
@@ -26,6 +27,15 @@ class RowIds:
         keys = exact_keys(self.table.frame[self.column].gather(rows))
         return [key or self.table.place(row) for key, row in zip(keys, rows, strict=True)]
 
+    def unique(self, rows: list[int]) -> list[str]:
+        """Names that `locate` leads back to these rows: a row with a repeated ID goes by place."""
+        names = self.of(rows)
+        matches = _matches(self._all(), pl.Series(names))
+        return [
+            name if found == [row] else self.table.place(row)
+            for name, found, row in zip(names, matches, rows, strict=True)
+        ]
+
     def shown(self, row: int) -> str:
         name = self.of([row])[0]
         return f"row {name}" if self.column is None else quoted(name)
@@ -38,10 +48,20 @@ class RowIds:
         if not all(matches):
             loose = _matches(loose_keys(known), loose_keys(wanted))
             matches = [exact or other for exact, other in zip(matches, loose, strict=True)]
+        matches = [rows or self._at_place(name) for rows, name in zip(matches, wanted, strict=True)]
         for name, rows, place in zip(wanted, matches, places, strict=True):
             if len(rows) != 1:
                 raise InputError(f"{place}: {self._why_not(name, rows)}")
         return [rows[0] for rows in matches]
+
+    def _at_place(self, name: str | None) -> list[int]:
+        """The row at a place such as 'line 17', if there is one."""
+        match, table = re.fullmatch(r"(?:line|row) ([1-9][0-9]{0,11})", name or ""), self.table
+        if match is None:
+            return []
+        number = int(match[1])
+        row = number - 1 if table.lines is None else int(table.lines.searchsorted(number))
+        return [row] if row < table.frame.height and table.place(row) == name else []
 
     def _all(self) -> pl.Series:
         if self.column is None:
@@ -54,7 +74,10 @@ class RowIds:
             return "a row's ID is empty."
         if rows:
             places = listed(map(table.place, rows), 4)
-            return f"the ID {quoted(name)} is repeated in {table.name} ({places})."
+            return (
+                f"the ID {quoted(name)} is repeated in {table.name} ({places}). In its stead, "
+                f"write a place, such as {quoted(table.place(rows[0]))}."
+            )
         if self.column is None:
             return (
                 f"there is no row {quoted(name)}. {table.name} has no ID column, so its rows go by "

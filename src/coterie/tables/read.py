@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from coterie.tables.delimited import read_delimited
-from coterie.tables.layout import find_table
+from coterie.tables.layout import Grid, find_table
 from coterie.tables.limits import MAX_BYTES, check_limit, check_shape
 from coterie.tables.spelling import unused_name
 from coterie.tables.table import Reading, Table
@@ -21,15 +21,20 @@ from coterie.tables.wording import InputError, NoRows
 _UNSUPPORTED = (".xls", ".ods", ".json", ".jsonl", ".pdf", ".gz", ".html", ".xml", ".numbers")
 
 
-def read_table(source: Any, reading: Reading | None = None) -> Table:
-    """Read a CSV, TSV, xlsx or Parquet file, a pandas or Polars frame, or a 2-D array."""
+def read_table(
+    source: Any, reading: Reading | None = None, tidy: Callable[[Grid], Grid] = lambda grid: grid
+) -> Table:
+    """Read a CSV, TSV, xlsx or Parquet file, a pandas or Polars frame, or a 2-D array.
+
+    `tidy` sees the cells of a CSV or xlsx file before the table is looked for in them.
+    """
     reading = reading or Reading()
     if reading.decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {reading.decimal!r}.")
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
-        table = replace(_read_file(Path(source), reading), path=Path(source))
+        table = replace(_read_file(Path(source), reading, tidy), path=Path(source))
     else:
         table = _read_frame(source)
     if table.frame.is_empty():
@@ -48,7 +53,7 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def _read_file(path: Path, reading: Reading) -> Table:
+def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Table:
     data, name, suffix = read_bytes(path), path.name, path.suffix.lower()
     if suffix in _UNSUPPORTED:
         raise InputError(f"{name}: {suffix} files cannot be read. Save it as CSV, xlsx or Parquet.")
@@ -60,7 +65,7 @@ def _read_file(path: Path, reading: Reading) -> Table:
         grid = read_workbook(data, name, reading.sheet)
     else:
         grid = read_delimited(data, name, reading)
-    return find_table(grid, name, reading.header)
+    return find_table(tidy(grid), name, reading.header)
 
 
 def _read_parquet(data: bytes, name: str) -> pl.DataFrame:

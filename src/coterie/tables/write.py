@@ -90,7 +90,8 @@ def with_numbers(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
     return frame.with_columns(typed)
 
 
-def _guarded(column: pl.Series) -> pl.Series:
+def guarded(column: pl.Series) -> pl.Series:
+    """Text that a spreadsheet would run gets a leading apostrophe."""
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time):
         return column
     text = as_text(column)
@@ -102,8 +103,8 @@ def _guarded(column: pl.Series) -> pl.Series:
 
 
 def _write_delimited(frame: pl.DataFrame, separator: str, stream: BinaryIO) -> None:
-    names = pl.DataFrame([_guarded(pl.Series(frame.columns)).to_list()], orient="row")
-    for part in (names, pl.DataFrame([_guarded(column) for column in frame])):
+    names = pl.DataFrame([guarded(pl.Series(frame.columns)).to_list()], orient="row")
+    for part in (names, pl.DataFrame([guarded(column) for column in frame])):
         part.write_csv(stream, separator=separator, include_header=False)
 
 

@@ -105,6 +105,22 @@ def test_it_says_when_to_stop(tmp_path, hints):
     assert 1 <= len(relations(hints)) <= 3
 
 
+@pytest.mark.parametrize(("strategy", "advised"), [("explore", True), ("afcc", False)])
+def test_advice_to_stop_needs_answers_and_an_estimate(table, hints, strategy, advised):
+    advice = "unlikely to move"
+    assert advice not in run("ask", table, "--hints", hints, input="")
+    relation = ["same", "different", "different"]
+    lines = [[f"C{i:03}", f"C{i + 3 + k:03}", relation[k]] for i in range(1, 60) for k in range(3)]
+    save(hints, [["a", "b", "relation"], *lines])
+    printed = run("ask", table, "--hints", hints, "--strategy", strategy, input="")
+    assert (advice in printed) == advised
+
+
+def test_answers_that_cannot_be_kept_are_counted(table, hints):
+    printed = run("ask", table, "--hints", hints, "--clusters", 1, input="d\nu\n")
+    assert "after 2 answers, with 1 given up" in printed
+
+
 def test_undo_spares_the_lines_that_were_there(table, hints):
     hints.write_text(before := "a,b,relation\nC001,C004,same\n")
     assert "no answer of this run" in run("ask", table, "--hints", hints, input="d\nz\nz\n")

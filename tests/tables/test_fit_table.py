@@ -84,3 +84,9 @@ def test_bad_calls():
         coterie.fit_table(customers(), method="kmeans")
     with pytest.raises(ValueError, match="Expected a path"):
         coterie.fit_table([1, 2, 3])
+
+
+def test_a_rule_on_counts_cuts_at_a_whole_number():
+    frame = pl.DataFrame({"visits": [1, 2, 2, 2, 2, 3, 3, 3, 3, 4]})
+    rules = {group.rule.text for group in coterie.fit_table(frame, clusters=2).groups}
+    assert rules == {"visits < 3", "visits >= 3"}

@@ -61,14 +61,20 @@ class Conversation:
     @property
     def status(self) -> str:
         groups, rows = counted(len(self.sizes), "group"), counted(len(self._start.rows), "row")
-        return f"{groups} in {rows} after {counted(self.n_answers, 'answer')}"
+        labels, answers = self._session.labels_, self._session.answers_
+        firm = (answer for answer in answers if answer.together is not None)
+        n_broken = sum(bool(labels[i] == labels[j]) != together for i, j, together in firm)
+        broken = f", with {n_broken:,} given up" if n_broken else ""
+        return f"{groups} in {rows} after {counted(self.n_answers, 'answer')}{broken}"
 
     @property
     def advice(self) -> str:
         """Why one might stop now, or nothing."""
         if not self.pair:
             return "Nothing is left to ask."
-        if self._session.settled_:
+        # AFCC's questions carry no estimate of their worth, and before the first answer nothing
+        # says that the data's groups are the ones meant.
+        if self._strategy != "afcc" and self.n_answers and self._session.settled_:
             return "More questions are unlikely to move more than a few rows, so you can stop here."
         return ""
 

@@ -135,4 +135,7 @@ def _roundest(low: float, high: float) -> float:
     """The number with the fewest digits that is above `low` and at most `high`."""
     coarsest = -math.ceil(math.log10(max(abs(low), abs(high))))
     roundings = (round((low + high) / 2, digits) for digits in range(coarsest, coarsest + 12))
-    return next((value for value in roundings if low < value <= high), high)
+    # A cut between the counts 2 and 3 reads better as 3 than as 2.5.
+    whole = low.is_integer() and high.is_integer()
+    fitting = (x for x in roundings if low < x <= high and (x.is_integer() or not whole))
+    return next(fitting, high)

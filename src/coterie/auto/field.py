@@ -49,7 +49,9 @@ class Field:
         self.is_table = rank > MOST_SHAPE_DIMENSIONS
         self.core, counts = draw(weights, TABLE_CORE if self.is_table else SHAPE_CORE, rng)
         self.core_weights = counts / counts.mean()
-        self._view = _tamed(X, standard.scale) if self.is_table else centred_view(X, weights)
+        # Columns of a table get one scale, and their tails are drawn in so that no outlier steers.
+        tamed = View(np.median(X, axis=0), standard.scale, tamed=True)
+        self._view = tamed if self.is_table else centred_view(X, weights)
         self._rows = self._view(X[self.core])
         self._axes, self._deviations = principal_axes(self._rows, self.core_weights, TABLE_AXES)
         if not self.is_table and len(self._axes) < rank:  # one column dwarfs another
@@ -96,13 +98,3 @@ class Field:
             return np.zeros((1, 1), np.int32)
         index = NeighborIndex(as_points(self.plain.all_rows[rows]))
         return index.nearest(min(count, len(rows) - 1)).rows
-
-
-def _tamed(X: Floats, deviations: Floats) -> View:
-    """Every column at one scale, with its tails drawn in so that outliers do not steer a fit."""
-    view = View(np.median(X, axis=0), deviations, tamed=True)
-    spread = view(X).std(axis=0)
-    varies = np.flatnonzero(spread)
-    axes = np.zeros((len(varies), len(spread)))
-    axes[np.arange(len(varies)), varies] = 1 / spread[varies]
-    return view.onto(axes)

@@ -7,6 +7,7 @@ import numpy as np
 from coterie.algorithms.assignment import compacted
 from coterie.algorithms.peaks.cut import CEILING, cut_at
 from coterie.algorithms.plain import is_plain_cloud
+from coterie.algorithms.prototypes.mixture import moments_of
 from coterie.arrays import Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
@@ -26,7 +27,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     """Density peaks, unless a mixture finds at least as many groups and the tree bears it out."""
     terrain, n = field.terrain, len(field.core)
     cuts = {level: cut_at(terrain.tree, level) for level in LEVELS}
-    top = min(n // (3 * field.plain.features + 3), 12 + 1.5 * (cuts[2.5].max() + 1), MOST_CLUSTERS)
+    top = min(n // (3 * field.plain.features + 3), 14 + 2 * (cuts[2.5].max() + 1), MOST_CLUSTERS)
     top = max(2, int(top), 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
     mixtures = list(candidates.oval_groups(field, candidates.seeds(field, top), 1, PRIOR, k))
     likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
@@ -41,7 +42,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
         ):
             winner = joined
         else:
-            winner = joined if _is_one_curve(field, joined, unparted) else peaks
+            winner = joined if _is_one_curve(field, likeliest, unparted) else peaks
         winner = _true_mixture(mixtures, likeliest, winner, n) or winner
     if k is not None and winner.n_clusters != k:
         winner = _with_count(field, k, mixtures)
@@ -76,12 +77,17 @@ def _joined(mixture: Candidate, pairs: Ints) -> Candidate:
     return candidates.labelled("mixture", "oval pieces, joined where no valley parts them", labels)
 
 
-def _is_one_curve(field: Field, joined: Candidate, unparted: Ints) -> bool:
-    """Whether the mixture's pieces form one unbroken chain, in which chance digs deep valleys."""
+def _is_one_curve(field: Field, mixture: Candidate, unparted: Ints) -> bool:
+    """Whether long pieces form one unbroken chain: a curve, in which chance digs deep valleys."""
     tree = field.terrain.tree
-    doubtful = (tree.parent < 0).sum() == 1 and tree.height.max() < CEILING
-    is_chain = len(unparted) >= 3 and np.bincount(unparted.ravel()).max() <= 2
-    return bool(doubtful and is_chain and joined.n_clusters == 1)
+    if (tree.parent < 0).sum() > 1 or tree.height.max() >= CEILING or len(unparted) < 3:
+        return False
+    is_chain = np.bincount(unparted.ravel()).max() <= 2
+    if not is_chain or components(mixture.n_clusters, unparted).any():
+        return False
+    scatters = moments_of(field.plain.all_rows, field.weights, mixture.labels).scatters
+    variances = np.linalg.eigvalsh(scatters)
+    return variances.shape[1] > 1 and bool((variances[:, -1] > 2 * variances[:, -2]).all())
 
 
 def _true_mixture(
@@ -98,10 +104,11 @@ def _true_mixture(
         return float(mixture.fit.likelihood - 2 * charge / np.log(n))
 
     settled = (
-        best.n_clusters <= likeliest.n_clusters + 2 and max(map(aic, mixtures)) < aic(best) + SPARE
+        best.n_clusters <= likeliest.n_clusters + 1 and max(map(aic, mixtures)) < aic(best) + SPARE
     )
-    fits = otherwise.n_clusters <= best.n_clusters <= 2 * otherwise.n_clusters + 1
-    return best if settled and fits and best.fit.overlap < MOST_OVERLAP else None
+    fits = otherwise.n_clusters / 2 < best.n_clusters <= 3 * otherwise.n_clusters + 1
+    tested = best.n_clusters < 0.85 * mixtures[0].n_clusters  # there were richer ones to try
+    return best if tested and settled and fits and best.fit.overlap < MOST_OVERLAP else None
 
 
 def _with_count(field: Field, k: int, mixtures: list[Candidate]) -> Candidate:

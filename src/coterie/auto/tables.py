@@ -22,13 +22,14 @@ from coterie.forest import components
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
 USUAL_TOP = 24
 # The weight of each measure in the evidence. docs/auto.md gives their meaning and their fit.
-AGREEMENT, SHORTFALL, OVERLAP, LEAK, SMALLEST = 57.0, 4.4, 46.0, 20.0, 2.5
+AGREEMENT, CONTRAST, SMALLEST = 49.0, 4.6, 1.6
+SHORTFALL, OVERLAP, LEAK = 3.5, 43.0, 20.0
 BOX_MARGIN = 0.06  # nats a row; slices of a uniform box gain exactly 0, give or take chance
 CURVED_DIMENSION, CLEAN = 3.5, 0.02
 
 
 def rank_tables(field: Field, k: int | None) -> list[Candidate]:
-    """Groupings by four families of methods, each judged by the same five measures."""
+    """Groupings by four families of methods, each judged by the same six measures."""
     pieces = cut_at(field.terrain.tree, 2.5).max() + 1
     ceiling = min(max(2, len(field.core) // 8), MOST_CLUSTERS)
     top = min(max(USUAL_TOP, int(1.3 * pieces) + 6), ceiling)
@@ -88,7 +89,19 @@ def _evidence(field: Field, panel: list[Candidate]) -> Floats:
     agreement = agreements(labels) @ votes / votes.sum()
     shortfall = np.log(gain.max() - gain + 0.1)
     faults = SHORTFALL * shortfall + OVERLAP * overlap + LEAK * leak
-    return AGREEMENT * agreement + SMALLEST * np.log(smallest) - faults
+    contrast = np.log([_contrast(field, row) for row in labels])
+    return AGREEMENT * agreement + CONTRAST * contrast + SMALLEST * np.log(smallest) - faults
+
+
+def _contrast(field: Field, labels: Ints) -> float:
+    """Variance between groups, for each group, over variance within: Calinski and Harabasz's."""
+    rows, weights = field.plain.rows, field.core_weights
+    members = (labels == np.arange(labels.max() + 1)[:, None]) * weights
+    sums, sizes = members @ rows, members.sum(axis=1)
+    grand = (sums.sum(axis=0) ** 2).sum() / sizes.sum()
+    between = (sums**2).sum(axis=1) @ (1 / sizes) - grand
+    explained = between / (np.einsum("ij,ij->i", rows, rows) @ weights - grand)
+    return float(max(explained, 1e-9) / max(1, labels.max()) / (1.001 - explained))
 
 
 def _measures(field: Field, labels: Ints) -> tuple[float, float, float, float]:

@@ -50,7 +50,7 @@ class Grouping:
 
     @property
     def n_clusters(self) -> int:
-        return int(self.fit.estimator.n_clusters_)
+        return int(self.fit.result.n_clusters_)
 
     @property
     def estimator(self) -> Any:
@@ -103,9 +103,9 @@ class Grouping:
         fit, features = self.fit, self.fit.prepared.features
         extra: dict[str, Any] = {}
         if fit.exemplars is not None:
-            extra["exemplar"] = pl.Series(fit.ids.of(fit.exemplars)).gather(fit.estimator.labels_)
+            extra["exemplar"] = pl.Series(fit.ids.of(fit.exemplars)).gather(fit.result.labels_)
         if fit.settings.memberships:
-            degrees = fit.estimator.membership_.astype(float).round(6).T
+            degrees = fit.result.membership_.astype(float).round(6).T
             extra |= {f"membership_{k}": degree for k, degree in enumerate(degrees)}
         flags = preparation_flags(features)
         return Results(fit.prepared.table, features, fit.assignment, flags, extra)

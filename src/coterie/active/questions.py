@@ -53,7 +53,7 @@ class Asker:
             total = float(np.linalg.norm(worth[best] * flips))
             kind = "split" if not draft.sizes[target] else "move" if rest.any() else "join"
             if found is None or total > found.worth:
-                found = self._question(*pair, kind, total)
+                found = self._question(pair[0], pair[1], kind, total)
         return found
 
     def _worth(self, evidence: Evidence) -> Floats:

@@ -12,10 +12,11 @@ from coterie.active.questions import Asker, Question
 from coterie.algorithms.assignment import Assignment
 from coterie.algorithms.distinct import distinct_rows
 from coterie.arrays import Ints
-from coterie.auto.answer import Solver
 from coterie.auto.estimator import AutoCluster
+from coterie.auto.fit import solver_for
 from coterie.blocks import thread_limit
-from coterie.estimators.base import check_choice
+from coterie.blocks.distributed import is_dask
+from coterie.estimators.checks import check_choice
 
 STRATEGIES = ("explore", "afcc")
 WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
@@ -63,13 +64,15 @@ class ActiveSession:
         check_choice("strategy", strategy, STRATEGIES)
         check_choice("trust_hints", trust_hints, (True, False))
         self._strategy, self._trusted, self._n_jobs = strategy, trust_hints, n_jobs
-        model = AutoCluster(n_clusters, random_state=random_state)
-        self._X = model._matrix(X).copy()
+        if is_dask(X):
+            raise ValueError("Questions need the rows in memory. Give a sample of the Dask table.")
+        self._X = AutoCluster()._matrix(X).copy()
+        self._assignment: Assignment | None = None
+        self._next: list[Question | None] = []
         with thread_limit(n_jobs):
             self._distinct = distinct = distinct_rows(self._X)
             self._remember([self._checked(*answer) for answer in answers])
-            k = model._check_n_clusters(len(self._X), len(distinct.first))
-            self._solver = Solver(self._X, distinct, k, model._generator())
+            self._solver = solver_for(self._X, distinct, n_clusters, random_state)
             self._probe = distinct.first[self._solver.search.sample[self._solver.editor.probe]]
 
     @property
@@ -98,13 +101,17 @@ class ActiveSession:
         """The next question, with its `kind` ("split", "join", "move" or "border") and `worth`."""
         if not self._next:
             with thread_limit(self._n_jobs):
-                self._next.append(self._choose())
+                self._next.append(self._choose(self._strategy))
         return self._next[0]
 
     @property
     def settled_(self) -> bool:
-        """Whether more questions are unlikely to change the grouping by more than a row or two."""
-        question = self.question_
+        """Whether more questions are unlikely to change more than a row or two."""
+        if self._strategy == "explore":
+            question = self.question_
+        else:
+            with thread_limit(self._n_jobs):
+                question = self._choose("explore")
         return question is None or question.kind == "border" or question.worth < WORTH_ASKING
 
     def ask(self) -> tuple[int, int] | None:
@@ -135,17 +142,18 @@ class ActiveSession:
 
     def _remember(self, answers: list[Said]) -> None:
         self._known = Knowledge(self._distinct.inverse, answers, self._trusted)
-        self._assignment: Assignment | None = None
-        self._next: list[Question | None] = []
+        self._assignment, self._next = None, []
 
-    def _choose(self) -> Question | None:
-        if len(self._probe) < 2:
+    def _choose(self, strategy: str) -> Question | None:
+        if len(self._probe) < 2 or self._solver.search.k == 1:
             return None
         editor = self._solver.editor
         evidence = editor.weigh(self._known.hints, self._X)
         draft = editor.revise(evidence)
-        if self._strategy == "afcc":
-            return afcc_question(self._X, self._probe, np.count_nonzero(draft.sizes), self._known)
+        if strategy == "afcc":
+            return afcc_question(
+                self._X, self._probe, int(np.count_nonzero(draft.sizes)), self._known
+            )
         asker = Asker(editor, self._probe, draft, self._known)
         questions = (asker.about_structure(evidence), asker.about_border())
         return max(filter(None, questions), key=lambda question: question.worth, default=None)

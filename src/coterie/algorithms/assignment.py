@@ -80,7 +80,9 @@ class NearestCenter:
     def assign_points(self, points: Any) -> Assignment:
         """Confidence runs from 1 at a centre to 0.5 halfway between two."""
         distances, nearest = NeighborIndex(self.centers).nearest(2, points)
-        odds = np.divide(*distances.T, out=np.ones(len(points)), where=distances[:, 1] > 0)
+        odds = np.divide(
+            distances[:, 0], distances[:, 1], out=np.ones(len(points)), where=distances[:, 1] > 0
+        )
         confidence = 1 / (1 + odds ** (2 / self.centers.degree))
         return Assignment(
             nearest[:, 0].astype(np.int64), confidence, nearest[:, 1].astype(np.int64)

@@ -13,7 +13,7 @@ SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scat
 
 def is_few_lumps(weights: Floats) -> bool:
     """So few distinct rows, so often repeated, that each is a group."""
-    return len(weights) <= 2 or (len(weights) <= MOST_LUMPS and np.median(weights) >= 3)
+    return len(weights) <= 2 or (len(weights) <= MOST_LUMPS and float(np.median(weights)) >= 3)
 
 
 def obvious_groups(points: Any, weights: Floats) -> Ints | None:

@@ -35,7 +35,7 @@ class NearestRows:
 
     def _assign_batch(self, queries: Any) -> Assignment:
         distances, rows = self._index.nearest(min(VOTERS + 1, len(self.labels)), queries)
-        others = Neighbors(*(np.ascontiguousarray(field[:, 1:]) for field in (distances, rows)))
+        others = Neighbors(distances[:, 1:].copy(), rows[:, 1:].copy())
         return self._vote(rows[:, 0].astype(np.int64), distances[:, 0].copy(), others)
 
     def assign_fitted(self, neighbors: Neighbors) -> Assignment:

@@ -88,7 +88,12 @@ class Draft:
         return odds
 
     def edit(self, part: int, target: int) -> Edit:
-        return Edit(*(int(field[part]) for field in self.parts[:3]), int(target))
+        return Edit(
+            int(self.parts.source[part]),
+            int(self.parts.piece[part]),
+            int(self.parts.home[part]),
+            target,
+        )
 
 
 @kernel

@@ -1,16 +1,15 @@
 """The estimator that chooses the method."""
 
-from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from coterie.algorithms.assignment import Assigner, cluster_means
+from coterie.algorithms.assignment import Assigner
 from coterie.algorithms.distinct import distinct_rows
 from coterie.algorithms.peaks.decision import densest_rows
-from coterie.auto.answer import Answer, Solver, listed
-from coterie.auto.stability import stability
+from coterie.algorithms.peaks.ground import Ground
+from coterie.auto.answer import Answer, Solver
+from coterie.auto.fit import AutoFit, solver_for
 from coterie.blocks import thread_limit
 from coterie.estimators.base import Clusterer
 from coterie.estimators.distributed import accepts_dask
@@ -86,18 +85,18 @@ class AutoCluster(HintedClusterer):
         with thread_limit(self.n_jobs):
             rows = distinct_rows(matrix)
             hints = self._check_hints(rows.inverse, must_link, cannot_link, known_labels)
-            k = self._check_n_clusters(len(matrix), len(rows.first))
-            solver = Solver(matrix, rows, k, self._generator())
-            answer, search = solver.answer(hints), solver.search
-            centers = cluster_means(matrix, answer.assignment.labels, np.ones(len(matrix)))
-            self._publish(answer.assignment, answer.assigner, centers)
-            self.stability_ = stability(search.field, answer.base, search.ranked)
-            self.best_estimator_ = self._best_estimator(solver, answer, len(hints) > 0)
-        added = len(search.outposts.radii)
-        winner = replace(answer.ranked[0], n_clusters=self.n_clusters_ - added)
-        self.candidates_ = listed([winner, *answer.ranked[1:]], added)
-        self.n_rows_searched_ = len(search.sample)
+            solver = solver_for(matrix, rows, self.n_clusters, self.random_state)
+            self.adopt(AutoFit(solver, hints))
         self._publish_hints(hints)
+        return self
+
+    def adopt(self, fit: AutoFit) -> Self:
+        """Become the fitted estimator for a fit that was run without one."""
+        self.__dict__.update(
+            {name: value for name, value in vars(fit).items() if name.endswith("_")}
+        )
+        self.n_features_in_, self.broken_hints_ = fit.solver.X.shape[1], []
+        self.best_estimator_ = self._best_estimator(fit.solver, fit.answer, len(fit.hints) > 0)
         return self
 
     def _best_estimator(self, solver: Solver, answer: Answer, hinted: bool) -> Clusterer:
@@ -109,7 +108,7 @@ class AutoCluster(HintedClusterer):
         peaks, terrain = DensityPeaks(self.n_clusters, n_jobs=self.n_jobs), search.field.terrain
         centers = densest_rows(terrain.graph, best.labels)
         peaks._publish_peaks(
-            solver.X, solver.distinct, terrain, terrain.graph, best.labels, centers, None
+            Ground(solver.X, solver.distinct, terrain), terrain.graph, best.labels, centers, None
         )
         return self._lend_columns(peaks)
 

@@ -26,7 +26,8 @@ def find_parts(panel: Ints, labels: Ints, neighbors: Ints, count: int) -> Parts:
     slots = np.full((panel.max() + 1, count), -1)
     found = _list_parts(panel, labels, keys, slots, names, sizes, marks)
     kept = np.sort(np.unique(marks[:found], return_index=True)[1])
-    parts = Parts(*names[kept].T.copy(), sizes[kept], np.zeros((len(kept), count)))
+    source, piece, home = names[kept].T.copy()
+    parts = Parts(source, piece, home, sizes[kept], np.zeros((len(kept), count)))
     slots.fill(-1)
     _count_links(panel, labels, neighbors, slots, parts)
     return parts

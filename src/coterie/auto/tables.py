@@ -46,8 +46,8 @@ def rank_tables(field: Field, k: int | None) -> list[Candidate]:
             break
         top = min(2 * top, ceiling)
     ranked = [
-        replace(one, evidence=float(e))
-        for one, e in zip(panel, evidence - evidence.max(initial=-np.inf), strict=True)
+        replace(one, evidence=float(odds))
+        for one, odds in zip(panel, evidence - evidence.max(initial=-np.inf), strict=True)
     ]
     ranked.sort(key=lambda one: -one.evidence)
     if k is not None:

@@ -16,6 +16,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_listener: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
 
 
 @cache
@@ -83,10 +84,21 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
+@contextmanager
+def reporting_to(listener: Callable[[int, int], None]) -> Iterator[None]:
+    """Inside, each step of the work calls `listener(tasks begun, tasks)` as it goes."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
 def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
     """`work(task)` for each task, in order. Calls nested inside `work` stay on their thread."""
     helpers = min(thread_count(), len(tasks)) - 1
-    if helpers < 1:
+    report = _listener.get() if len(tasks) > 1 else None
+    if helpers < 1 and report is None:
         return [work(task) for task in tasks]
     results: list[Any] = [None] * len(tasks)
     waiting = list(reversed(range(len(tasks))))
@@ -95,6 +107,8 @@ def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Res
         _limit.set(1)
         try:
             while (position := _take(waiting)) is not None:
+                if report is not None:
+                    report(position, len(tasks))
                 results[position] = work(tasks[position])
         finally:
             waiting.clear()  # after an error or Ctrl-C, the other threads stop too

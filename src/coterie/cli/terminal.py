@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import zip_longest
 from typing import Any
 
@@ -73,8 +73,11 @@ def print_json(result: dict[str, Any]) -> None:
 
 @contextmanager
 def working(message: str) -> Iterator[None]:
-    """A spinner on a terminal, and a word on standard error if Numba starts to compile."""
+    """A bar for the current step on a terminal, and a word on standard error if Numba starts to compile."""
     from numba.core import event
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    from coterie.blocks import reporting_to
 
     errors = Console(stderr=True, highlight=False)
 
@@ -89,6 +92,13 @@ def working(message: str) -> Iterator[None]:
         def on_end(self, _: Any) -> None:
             pass
 
-    spinner = errors.status(Text(printable(message))) if sys.stderr.isatty() else nullcontext()
-    with spinner, event.install_listener("numba:compile", Announcer()):
+    with ExitStack() as stack:
+        stack.enter_context(event.install_listener("numba:compile", Announcer()))
+        if sys.stderr.isatty():
+            columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
+            bar = Progress(*columns, TimeElapsedColumn(), console=errors, transient=True)
+            step = stack.enter_context(bar).add_task(printable(message), total=None)
+            stack.enter_context(
+                reporting_to(lambda done, total: bar.update(step, completed=done, total=total))
+            )
         yield

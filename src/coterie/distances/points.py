@@ -117,7 +117,7 @@ def as_points(
     if X.shape[0] != X.shape[1]:
         raise ValueError(f"A precomputed matrix must be square, but its shape is {X.shape}.")
     if X.min() < 0:
-        row, column = np.unravel_index(X.argmin(), X.shape)
+        row, column = divmod(int(X.argmin()), len(X))
         raise ValueError(
             f"Negative values in data: row {row}, column {column} of the precomputed distances "
             f"is {X[row, column]}."

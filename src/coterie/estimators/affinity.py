@@ -13,7 +13,8 @@ from coterie.algorithms.affinity.search import Settings
 from coterie.algorithms.assignment import Assignment
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
-from coterie.estimators.base import Clusterer, check_choice, check_number, check_weights
+from coterie.estimators.base import Clusterer, check_weights
+from coterie.estimators.checks import check_choice, check_number
 from coterie.estimators.distributed import accepts_dask
 
 

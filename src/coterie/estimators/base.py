@@ -1,13 +1,10 @@
 """What all estimators share: checks on their input, and the attributes of a fitted one."""
 
-from collections.abc import Collection
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from coterie.algorithms.assignment import Assigner, Assignment
@@ -15,9 +12,9 @@ from coterie.algorithms.excerpt import Excerpt
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
 from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask
+from coterie.estimators.checks import check_n_clusters, generator
 from coterie.finite import check_finite
 
-MOST_CLUSTERS = 10_000
 _FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
 
 
@@ -70,18 +67,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return DaskBlocks.of({"X": array, **extra}).derive(check)
 
     def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return generator(self.random_state)
 
     def _check_n_clusters(self, n_rows: int, n_distinct: int) -> int | None:
-        if self.n_clusters is None:
-            return None
-        check_number("n_clusters", self.n_clusters, 1, MOST_CLUSTERS, whole=True)
-        if self.n_clusters > n_distinct:
-            raise ValueError(
-                f"n_clusters={self.n_clusters} is more than the number of distinct rows, "
-                f"{n_distinct} (n_samples={n_rows})."
-            )
-        return int(self.n_clusters)
+        return check_n_clusters(self.n_clusters, n_rows, n_distinct)
 
     def _publish(self, assignment: Assignment, assigner: Assigner, centers: Floats | None) -> None:
         """Expose a fit. `assignment` covers the input rows; `centers` is None without features."""
@@ -124,32 +113,3 @@ def _block_weights(values: Any, first_row: int) -> Floats:
 def _finite(matrix: Floats, names: Any, first_row: int = 0) -> Floats:
     check_finite(matrix, "The input", names=names, first_row=first_row, advice=_FILL_GAPS)
     return np.require(matrix, requirements=["W", "E"])
-
-
-def check_number(
-    name: str,
-    value: Any,
-    least: float,
-    most: float = np.inf,
-    *,
-    whole: bool = False,
-    above: bool = False,
-) -> None:
-    """Refuse all but a finite number from `least` (or just `above` it) to `most`."""
-    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if (
-        is_number
-        and np.isfinite(value)
-        and least <= value <= most
-        and not (above and value == least)
-    ):
-        return
-    kind = "a whole number" if whole else "a number"
-    bounds = f"above {least}" if above else f"of at least {least}"
-    bounds += f" and at most {most}" if most < np.inf else ""
-    raise ValueError(f"{name} must be {kind} {bounds}, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if not isinstance(value, str | bool | None) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

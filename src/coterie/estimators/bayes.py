@@ -6,14 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.peaks.ground import Ground
 from coterie.algorithms.peaks.tuning import tightness, tune
 from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
-from coterie.estimators.base import check_choice, check_number
+from coterie.estimators.checks import check_choice, check_number
 from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.peaks import PeaksClusterer
 from coterie.metrics import silhouette_score
+
+EXACT_ROWS = 10_000  # each trial takes time in proportion to the square of this
 
 
 class BayesianDensityPeaks(PeaksClusterer):
@@ -29,7 +31,7 @@ class BayesianDensityPeaks(PeaksClusterer):
         and suits round clusters only. A callable takes (X, labels); higher is better.
     n_calls : int
         The number of cutoffs to try.
-    halo, metric, p, random_state, n_jobs
+    halo, metric, p, summarize, random_state, n_jobs
         As in `DensityPeaks`, whose attributes this has too.
 
     Attributes
@@ -56,6 +58,7 @@ class BayesianDensityPeaks(PeaksClusterer):
         halo: bool = False,
         metric: str = "euclidean",
         p: float = 2.0,
+        summarize: bool | str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -66,6 +69,7 @@ class BayesianDensityPeaks(PeaksClusterer):
         self.halo = halo
         self.metric = metric
         self.p = p
+        self.summarize = summarize
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -78,30 +82,29 @@ class BayesianDensityPeaks(PeaksClusterer):
             check_choice("objective", self.objective, ("leak", "silhouette"))
         matrix = self._matrix(X)
         with thread_limit(self.n_jobs):
-            rows, terrain = self._terrain(matrix)
-            k = self._check_n_clusters(len(matrix), len(rows.first)) or terrain.clusters().max() + 1
+            ground = self._ground(matrix, EXACT_ROWS)
             best, self.history_ = tune(
-                terrain,
-                self._pair_distances(terrain),
-                k,
+                ground.terrain,
+                self._pair_distances(ground.terrain),
+                self.n_clusters or ground.terrain.clusters().max() + 1,
                 self.density == "gaussian",
-                lambda labels: self._score(matrix, rows.inverse, terrain, labels),
+                lambda labels: self._score(ground, labels),
                 self.n_calls,
             )
-            self._publish_peaks(
-                matrix, rows, terrain, best.graph, best.labels, best.centers, best.cutoff
-            )
+            self._publish_peaks(ground, best.graph, best.labels, best.centers, best.cutoff)
         return self
 
-    def _score(self, X: Floats, inverse: Ints, terrain: Terrain, labels: Ints) -> float:
+    def _score(self, ground: Ground, labels: Ints) -> float:
         if self.objective == "leak":
-            return tightness(terrain, labels)
+            return tightness(ground.terrain, labels)
+        X, rows, _, sample = ground
+        X, labels = (X, labels[rows.inverse]) if sample is None else (X[rows.first[sample]], labels)
         if callable(self.objective):
-            score = float(self.objective(X, labels[inverse]))
+            score = float(self.objective(X, labels))
             if not np.isfinite(score):
                 raise ValueError(f"The objective must return a finite number, not {score}.")
             return score
         if not 0 < labels.max() < len(X) - 1:
             return 0.0
-        options = {"p": self.p} if self.metric == "minkowski" else {}
-        return silhouette_score(X, labels[inverse], metric=self.metric, **options)
+        options: dict[str, Any] = {"p": self.p} if self.metric == "minkowski" else {}
+        return silhouette_score(X, labels, metric=self.metric, **options)

@@ -17,7 +17,8 @@ from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.arrays import Floats
 from coterie.blocks import thread_limit
 from coterie.blocks.distributed import is_dask
-from coterie.estimators.base import MOST_CLUSTERS, Clusterer, check_number
+from coterie.estimators.base import Clusterer
+from coterie.estimators.checks import MOST_CLUSTERS, MOST_FEATURES, check_features, check_number
 from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
 from coterie.hints import Hints
@@ -53,6 +54,7 @@ class _FuzzyClusterer(Clusterer):
         check_number("tol", self.tol, 0)
         k = self._check_n_clusters(len(X), len(rows.first))
         plan = self._plan(n_clusters=k, max_iter=self.max_iter, tol=self.tol)
+        check_features(type(self).__name__, X.shape[1], 512 if plan.mahalanobis else MOST_FEATURES)
         excerpt = given if isinstance(given, Excerpt) else None
         with thread_limit(self.n_jobs):
             fitted = fit_fuzzy(X, rows, hints, plan, self._generator(), excerpt)

@@ -4,7 +4,8 @@ import warnings
 from typing import Any
 
 from coterie.arrays import Ints
-from coterie.estimators.base import Clusterer, check_choice
+from coterie.estimators.base import Clusterer
+from coterie.estimators.checks import check_choice
 from coterie.hints import Hints
 
 

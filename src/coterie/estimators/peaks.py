@@ -1,5 +1,6 @@
 """Density peaks."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,16 @@ from coterie.algorithms.assignment import numbering
 from coterie.algorithms.distinct import Distinct, distinct_points
 from coterie.algorithms.nearest_rows import NearestRows
 from coterie.algorithms.peaks import classic, decision
+from coterie.algorithms.peaks.ground import Ground, exact_rows, sampled_ground
 from coterie.algorithms.peaks.terrain import Terrain
-from coterie.arrays import Floats, Ints
+from coterie.arrays import Bools, Floats, Ints
 from coterie.blocks import thread_limit
-from coterie.estimators.base import Clusterer, check_choice, check_number
+from coterie.distances import Coordinates
+from coterie.estimators.base import Clusterer
+from coterie.estimators.checks import check_choice, check_features, check_number
 from coterie.estimators.distributed import accepts_dask
+
+MOST_QUADRATIC_ROWS = 500_000
 
 
 class PeaksClusterer(Clusterer):
@@ -22,45 +28,73 @@ class PeaksClusterer(Clusterer):
     metric: str
     p: float
     halo: bool
+    summarize: bool | str
 
-    def _terrain(self, X: Floats) -> tuple[Distinct, Terrain]:
+    def _ground(self, X: Floats, most_rows: float | None = None) -> Ground:
+        """Sampled if there are more distinct rows than `most_rows`, or than suits a search."""
         check_choice("halo", self.halo, (False, True))
+        check_choice("summarize", self.summarize, ("auto", False))
+        if self.metric == "mahalanobis":
+            check_features("The Mahalanobis distance", X.shape[1])
         rows, points = distinct_points(X, self.metric, self.p)
-        return rows, Terrain(points, rows.weights)
+        k = self._check_n_clusters(len(X), len(points))
+        most, size = exact_rows(points) if most_rows is None else (most_rows, most_rows)
+        most, size = max(most, 20 * (k or 0)), max(size, 20 * (k or 0))
+        if self.summarize and isinstance(points, Coordinates) and len(points) > most:
+            return sampled_ground(X, rows, points, int(size), self._generator())
+        return Ground(X, rows, Terrain(points, rows.weights))
 
     def _pair_distances(self, terrain: Terrain) -> Floats:
+        if len(terrain.weights) > MOST_QUADRATIC_ROWS:
+            raise ValueError(
+                f"A cutoff that is a quantile makes the work grow with the square of the rows, so "
+                f"it takes at most {MOST_QUADRATIC_ROWS:,} distinct ones, and there are "
+                f"{len(terrain.weights):,}. Use the default settings, or give a small cutoff."
+            )
         return classic.pair_distances(terrain.index.points, self._generator())
 
     def _publish_peaks(
         self,
-        X: Floats,
-        rows: Distinct,
-        terrain: Terrain,
+        ground: Ground,
         graph: decision.DecisionGraph,
         labels: Ints,
         centers: Ints,
         cutoff: float | None,
     ) -> None:
-        land, noise = terrain.landscape, None
-        if self.halo and cutoff is None:
-            close = land.neighbors._make(field[:, : land.scale] for field in land.neighbors)
-            noise = classic.halo_among(close, graph.density, labels)
-        elif self.halo and cutoff is not None:
-            noise = classic.halo_within(terrain.index, graph.density, labels, cutoff)
+        X, rows, terrain, sample = ground
+        noise = self._halo(terrain, graph.density, labels, cutoff)
         if noise is not None:
             noise[centers] = False
-        labels = numbering(labels, rows.weights if noise is None else rows.weights * ~noise)[labels]
         assigner = NearestRows(terrain.index.points.stored(), labels, noise)
-        self.density_ = graph.density[rows.inverse]
-        self.delta_ = np.zeros(len(X))  # later copies of a row lie on a row that outranks them
-        self.delta_[rows.first] = graph.delta
-        self.center_indices_ = rows.first[centers[np.argsort(labels[centers])]]
+        if sample is None:
+            placed, fitted = assigner.assign_fitted(terrain.landscape.neighbors), rows.first
+        else:
+            placed, fitted = assigner.assign(X).take(rows.first), rows.first[sample]
+            self.sample_indices_ = np.sort(fitted)
+        kept = placed.labels >= 0
+        numbers = numbering(placed.labels[kept], rows.weights[kept], len(centers))
+        # Later copies of a row lie on a row that outranks them. Rows outside a sample have neither.
+        density, self.delta_ = np.full(len(X), np.nan), np.zeros(len(X))
+        density[fitted], self.delta_[fitted] = graph.density, graph.delta
+        self.density_ = density[rows.first[rows.inverse]]
+        self.delta_[np.isnan(self.density_)] = np.nan
+        self.center_indices_ = fitted[centers[np.argsort(numbers[labels[centers]])]]
         self.cutoff_ = cutoff
         self._publish(
-            assigner.assign_fitted(land.neighbors).take(rows.inverse),
-            assigner,
+            placed.renamed(numbers).take(rows.inverse),
+            replace(assigner, labels=numbers[labels]),
             None if self.metric == "precomputed" else X[self.center_indices_],
         )
+
+    def _halo(
+        self, terrain: Terrain, density: Floats, labels: Ints, cutoff: float | None
+    ) -> Bools | None:
+        if not self.halo:
+            return None
+        if cutoff is not None:
+            return classic.halo_within(terrain.index, density, labels, cutoff)
+        land = terrain.landscape
+        return classic.halo_among(land.neighbors.rows[:, : land.scale], density, labels)
 
 
 class DensityPeaks(PeaksClusterer):
@@ -85,8 +119,11 @@ class DensityPeaks(PeaksClusterer):
         "mahalanobis", or "precomputed" for a square matrix of distances.
     p : float
         The power of the "minkowski" metric.
+    summarize : "auto" or False
+        "auto" fits a sample of very many rows, and gives every other row the cluster of the
+        nearest one in it; `sample_indices_` then lists the sample. False is exact at any size.
     random_state : int
-        Seeds the sample of pairs for the default cutoff.
+        Seeds that sample, and the sample of pairs for the default cutoff.
     n_jobs : int, optional
         The most threads to use. By default, one for each core.
 
@@ -118,6 +155,7 @@ class DensityPeaks(PeaksClusterer):
         halo: bool = False,
         metric: str = "euclidean",
         p: float = 2.0,
+        summarize: bool | str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -130,6 +168,7 @@ class DensityPeaks(PeaksClusterer):
         self.halo = halo
         self.metric = metric
         self.p = p
+        self.summarize = summarize
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -139,8 +178,11 @@ class DensityPeaks(PeaksClusterer):
         self._check_parameters()
         matrix = self._matrix(X)
         with thread_limit(self.n_jobs):
-            rows, terrain = self._terrain(matrix)
-            k = self._check_n_clusters(len(matrix), len(rows.first))
+            # A sample would change what a cutoff, a threshold or a chosen row means.
+            by_hand = (self.centers, self.min_density, self.min_delta)
+            plain = self.density == "knn" and all(choice is None for choice in by_hand)
+            ground = self._ground(matrix, None if plain else np.inf)
+            rows, terrain, k = ground.rows, ground.terrain, self.n_clusters
             cutoff = self._choose_cutoff(terrain)
             gaussian = self.density == "gaussian"
             graph = terrain.graph if cutoff is None else terrain.classic_graph(cutoff, gaussian)
@@ -152,7 +194,7 @@ class DensityPeaks(PeaksClusterer):
                 if centers is None:
                     centers = decision.by_prominence(graph)[: k or terrain.clusters().max() + 1]
                 labels = decision.follow_parents(graph, terrain.index, centers)
-            self._publish_peaks(matrix, rows, terrain, graph, labels, centers, cutoff)
+            self._publish_peaks(ground, graph, labels, centers, cutoff)
         return self
 
     def _check_parameters(self) -> None:

@@ -80,7 +80,7 @@ class Conversation:
 
     @property
     def fit(self) -> Fit:
-        return replace(self._start, estimator=_Found(*self._session.assignment_))
+        return replace(self._start, result=_Found(*self._session.assignment_))
 
     @property
     def results(self) -> Results:

@@ -1,7 +1,6 @@
 """CSV and its relatives, as a grid of text cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +22,9 @@ _MAX_CELL_CHARACTERS = 2**24
 
 
 def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
-    text = _decode(data, name, reading.encoding).removeprefix("\ufeff").rstrip("\r\n\x1a")
+    text = _decode(data, name, reading.encoding).removeprefix("\ufeff")
+    if text.endswith(("\n\n", "\r", "\r\n", "\x1a")):
+        text = text.rstrip("\r\n\x1a")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if announced := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
@@ -39,9 +40,9 @@ def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
     head = list(islice(records, HEAD_ROWS))
     if not head:
         raise InputError(f"{name} is empty.")
-    rest = text[lines.offset :].encode()
+    rest = text.encode()[len(text[: lines.offset].encode()) :]
     width = len(head[-1][1])
-    n_lines = rest.count(b"\n") + 1
+    n_lines = int(np.count_nonzero(np.frombuffer(rest, np.uint8)[:-1] == ord("\n"))) + 1
     check_shape(name, n_lines, width)
     body = _regular_body(rest, separator, width, lines.number + 1, n_lines)
     if body is None:
@@ -138,7 +139,7 @@ def _regular_body(data: bytes, separator: str, width: int, line: int, n_lines: i
         return None
     schema = {str(i): pl.String for i in range(width)}
     try:
-        cells = pl.read_csv(io.BytesIO(data), has_header=False, separator=separator, schema=schema)
+        cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
     except pl.exceptions.PolarsError:
         return None
 

@@ -61,7 +61,7 @@ def describe_groups(fit: Fit) -> list[Group]:
     # An order that depends on the values alone, so that samples and ties do too.
     ranked = spread_rows(fit.matrix, len(labels))
     by_group = ranked[np.argsort(labels[ranked], kind="stable")]
-    bounds = np.searchsorted(labels[by_group], np.arange(fit.estimator.n_clusters_ + 1))
+    bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters_ + 1))
     has_gap = np.zeros(len(fit.labels), dtype=bool)
     has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
 

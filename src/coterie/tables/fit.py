@@ -2,15 +2,18 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from coterie.algorithms.assignment import Assignment
+from coterie.algorithms.distinct import distinct_rows
 from coterie.arrays import Floats, Ints
-from coterie.hints import Contradiction
+from coterie.auto.fit import AutoFit, solver_for
+from coterie.blocks import thread_limit
+from coterie.hints import Contradiction, Hints
 from coterie.tables.hints import Hint, explain_contradiction
 from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
@@ -24,10 +27,16 @@ class Fit:
 
     prepared: Prepared
     settings: Settings
-    estimator: Any
+    result: Any  # a fitted estimator, or an `AutoFit`, which has the same attributes
     matrix: Floats
     rows: Ints
     hints: Sequence[Hint] | None
+
+    @cached_property
+    def estimator(self) -> Any:
+        if isinstance(self.result, AutoFit):
+            return self.settings.estimator().adopt(self.result)
+        return self.result
 
     @property
     def ids(self) -> RowIds:
@@ -35,20 +44,20 @@ class Fit:
 
     @property
     def assignment(self) -> Assignment:
-        fitted = self.estimator
+        fitted = self.result
         return Assignment(fitted.labels_, fitted.confidence_, fitted.runner_up_)
 
     @property
     def exemplars(self) -> Ints | None:
         """The table row that stands for each group, under a method that picks one."""
-        indices = getattr(self.estimator, "cluster_centers_indices_", None)
+        indices = getattr(self.result, "cluster_centers_indices_", None)
         return None if indices is None else self.rows[indices]
 
     @cached_property
     def labels(self) -> Ints:
         """For each row of the table, its group, or -1 if it has none."""
         labels = np.full(self.prepared.table.frame.height, -1)
-        labels[self.rows] = self.estimator.labels_
+        labels[self.rows] = self.result.labels_
         return labels
 
     def is_kept(self, hint: Hint) -> bool:
@@ -58,7 +67,13 @@ class Fit:
 def fit_prepared(
     prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
 ) -> Fit:
-    # Imported here so that loading a saved model does not load scikit-learn.
+    if settings.is_plain and hints is None:
+        fit = start_fit(prepared, settings, None, None)
+        try:
+            return replace(fit, result=_fit_automatically(fit.matrix, settings))
+        except ValueError as error:
+            raise InputError(explain(error, fit)) from error
+    # Imported here so that neither the path above nor a saved model loads scikit-learn.
     from coterie.estimators.hinted import BrokenHintsWarning
 
     estimator = settings.estimator(with_hints=hints is not None)
@@ -85,6 +100,13 @@ def start_fit(
             f"Cannot make {settings.clusters:,} groups of {counted(len(rows), 'usable row')}."
         )
     return Fit(prepared, settings, estimator, features.usable_matrix(), rows, hints)
+
+
+def _fit_automatically(matrix: Floats, settings: Settings) -> AutoFit:
+    with thread_limit(settings.jobs):
+        rows = distinct_rows(matrix)
+        solver = solver_for(matrix, rows, settings.clusters, settings.seed or 0)
+        return AutoFit(solver, Hints.check(rows.inverse))
 
 
 def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints]:

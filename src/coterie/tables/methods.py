@@ -40,6 +40,11 @@ class Settings:
     seed: int | None = None
     jobs: int | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is the automatic choice, with no option that it could refuse."""
+        return self == Settings(clusters=self.clusters, seed=self.seed, jobs=self.jobs)
+
     def estimator(self, with_hints: bool = False) -> Any:
         """An unfitted estimator. An option that the method would ignore is refused."""
         if self.method not in METHODS:

@@ -30,7 +30,7 @@ class Territory:
 
     @classmethod
     def of(cls, fit: Fit) -> "Territory":
-        centres = getattr(fit.estimator, "cluster_centers_", fit.matrix[:0])
+        centres = getattr(fit.result, "cluster_centers_", fit.matrix[:0])
         rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS)], axis=0)
         spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
         # Twice the widest usual spacing, and never under one deviation of a column.
@@ -55,9 +55,9 @@ class Model:
     def of(cls, fit: Fit) -> "Model":
         return cls(
             fit.settings.method,
-            int(fit.estimator.n_clusters_),
+            int(fit.result.n_clusters_),
             fit.prepared.preparation,
-            fit.estimator.assigner_,
+            fit.result.assigner_,
             Territory.of(fit),
         )
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
 from coterie.arrays import Bools, Floats, Ints
 from coterie.tables.categories import Coding, blur_for, embed
@@ -106,6 +105,8 @@ class Preparation:
             if not coding.has_rare:
                 unseen[coding.name] = np.flatnonzero(code == len(coding.keys))
         if self.blur:
+            from scipy.special import ndtri
+
             # Bell-shaped shifts, cut off at the outer hundredths.
             matrix[:, len(self.scales) :] += self.blur * ndtri(
                 0.5 + 0.98 * np.transpose(offsets(matrix, n_axes))

@@ -16,7 +16,7 @@ _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph
 
 
 def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
-    table, fitted = fit.prepared.table, fit.estimator
+    table, fitted = fit.prepared.table, fit.result
     candidates = list(getattr(fitted, "candidates_", []))
     if getattr(fitted, "converged_", True) is False:
         notes = [*notes, "The method stopped before it had settled, so the groups may be rough."]
@@ -50,7 +50,7 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
     method = METHODS[fit.settings.method].title
     if candidates and (family := _FAMILIES.get(candidates[0].method)):
         method = f"{family}, chosen automatically, which sees {candidates[0].description}"
-    metric = f", with {fit.estimator.metric} distance" if fit.settings.metric else ""
+    metric = f", with {fit.result.metric} distance" if fit.settings.metric else ""
     if n_groups == 1 and fit.settings.clusters is None:
         return (
             "The rows form a single cloud, with no clear division in the columns that were used. "

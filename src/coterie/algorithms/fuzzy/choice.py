@@ -55,7 +55,7 @@ class Rung(NamedTuple):
     score: float
 
     @property
-    def count(self) -> int:
+    def n_clusters(self) -> int:
         return int(self.labels.max()) + 1
 
 
@@ -81,16 +81,17 @@ class Chooser:
     def any_count(self, most: int | None, min_size: float) -> list[Rung]:
         """Rungs, best first. The ladder starts higher for as long as its top is what wins."""
         ceiling = min(most or HIGHEST_TOP, len(self.rows), max(2, len(self.rows) // 8))
-        top, rungs = min(FIRST_TOP, ceiling), []
+        top = min(FIRST_TOP, ceiling)
+        rungs: list[Rung] = []
         while True:
             rungs += self._ladder(top, 1 if not rungs else top // 3, 1)
             rungs = [
                 r
                 for r in rungs
-                if np.bincount(r.labels, self.weights).min() >= min_size or r.count == 1
+                if np.bincount(r.labels, self.weights).min() >= min_size or r.n_clusters == 1
             ]
             rungs.sort(key=lambda rung: -rung.score)
-            if rungs[0].count < 0.7 * top or top == ceiling:
+            if rungs[0].n_clusters < 0.7 * top or top == ceiling:
                 return rungs
             top = min(2 * top, ceiling)
 
@@ -98,7 +99,7 @@ class Chooser:
         """Merging down from too many centres mends the faults of any one seeding."""
         top = min(k + 2 + k // 2, len(self.rows))
         rungs = [rung for _ in range(tries) for rung in self._ladder(top, k, top)]
-        return max(rungs, key=lambda rung: (rung.count, rung.score))
+        return max(rungs, key=lambda rung: (rung.n_clusters, rung.score))
 
     def _ladder(self, top: int, least: int, last: int) -> list[Rung]:
         round_ = Recipe(

@@ -28,7 +28,8 @@ class HintedRows:
     def __init__(self, rows: Floats, hints: Hints, penalty: Penalty) -> None:
         self.hints, self.penalty = hints, penalty
         self._tiles, self._links = Tiles(rows), Links.of(len(rows), hints.ends)
-        self.memberships = self._distances = np.empty((len(rows), 0))
+        self.memberships: Floats = np.empty((len(rows), 0))
+        self._distances: Floats = self.memberships
 
     def measure(self, prototypes: Prototypes, m: float) -> None:
         """Take the distances to new prototypes. If clusters have gone, start from FCM's shares."""

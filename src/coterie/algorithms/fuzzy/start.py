@@ -99,15 +99,17 @@ class Preparation:
             rung = chooser.exactly(k - len(outposts), plan.n_init)
         else:
             min_size = (plan.min_size or 0) * len(self._counts) / self._n_rows
-            enough = (r for r in chooser.any_count(plan.max_clusters, min_size) if r.count >= least)
+            enough = (
+                r for r in chooser.any_count(plan.max_clusters, min_size) if r.n_clusters >= least
+            )
             rung = next(enough, None) or chooser.exactly(least, 1)
         if plan.mahalanobis:
             start = self.recipe.distance.prototypes(moments_of(sample, counts, rung.labels))
         else:
             start = Prototypes.round(cluster_means(sample, rung.labels, counts))
         # Far-off clusters start with the first one's shape. Any still missing start as twins.
-        start = start.take(np.append(np.arange(rung.count), np.zeros(len(outposts), np.int64)))
-        start.centers[rung.count :] = outposts
+        start = start.take(np.append(np.arange(rung.n_clusters), np.zeros(len(outposts), np.int64)))
+        start.centers[rung.n_clusters :] = outposts
         count = k or max(least, min(len(start.centers), plan.max_clusters or len(start.centers)))
         return start.take(np.arange(count) % len(start.centers))
 

@@ -17,6 +17,9 @@ class Passes(NamedTuple):
     saddle: Floats  # the level of the highest link between them
     span: Floats  # the level that the length of the shortest link alone implies
 
+    def take(self, some: Ints) -> "Passes":
+        return Passes(self.ends[some], self.saddle[some], self.span[some])
+
 
 def find_basins(land: Landscape, order: Ints) -> Ints:
     """Each row's basin. `order` lists the rows by falling density."""

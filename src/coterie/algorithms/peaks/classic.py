@@ -8,7 +8,7 @@ from coterie.arrays import Bools, Floats, Ints
 from coterie.blocks import map_blocks
 from coterie.elementary import exp
 from coterie.jit import kernel
-from coterie.neighbors import NeighborIndex, Neighbors
+from coterie.neighbors import NeighborIndex
 
 DEFAULT_QUANTILE = 0.02
 GAUSSIAN_REACH = 6.0  # in cutoffs; a row further off would add under 3e-16
@@ -91,10 +91,10 @@ def halo_within(index: NeighborIndex, density: Floats, labels: Ints, cutoff: flo
     return _below_border(density, labels, across)
 
 
-def halo_among(neighbors: Neighbors, density: Floats, labels: Ints) -> Bools:
+def halo_among(neighbors: Ints, density: Floats, labels: Ints) -> Bools:
     """The same, where a close pair is a row and one of its neighbours."""
-    linked = labels[neighbors.rows] != labels[:, None]
-    across = np.where(linked, density[neighbors.rows], -np.inf).max(axis=1, initial=-np.inf)
+    linked = labels[neighbors] != labels[:, None]
+    across = np.where(linked, density[neighbors], -np.inf).max(axis=1, initial=-np.inf)
     return _below_border(density, labels, across)
 
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.algorithms.assignment import compacted
 from coterie.algorithms.peaks.basins import Passes, find_basins, find_passes
-from coterie.algorithms.peaks.landscape import Landscape
-from coterie.arrays import Floats, Ints
+from coterie.algorithms.peaks.landscape import SCALE, Landscape
+from coterie.arrays import Bools, Floats, Ints
 from coterie.forest import find_root
 from coterie.jit import inlined, kernel
 
@@ -38,15 +39,20 @@ class _Groups(NamedTuple):
 
 def grow_tree(land: Landscape, order: Ints, weights: Floats) -> PeakTree:
     basins = find_basins(land, order)
+    lumps = _lone_lumps(land, weights)
+    if lumps.any():
+        basins = compacted(np.where(lumps, basins.max() + np.cumsum(lumps), basins))
     count = basins.max() + 1
     passes = find_passes(land, basins)
+    passes = passes.take(np.flatnonzero((passes.ends < count - lumps.sum()).all(axis=1)))
     # One sparse row is often the saddle of several pairs; the link's length settles those ties.
     forest = np.argsort(-(passes.saddle + 0.1 * passes.span), kind="stable")
     forest = forest[: _keep_spanning(forest, passes.ends, np.arange(count))]
 
     peak = np.full(count, -np.inf)
     np.maximum.at(peak, basins, land.levels)
-    sums = (np.bincount(basins, x) for x in (np.ones(len(basins)), land.levels, land.growth))
+    summed = np.ones(len(basins)), land.levels, land.growth
+    sums: list[Floats] = [np.bincount(basins, x).astype(np.float64) for x in summed]
     merges = len(forest)
     tree = PeakTree(
         basins,
@@ -57,9 +63,18 @@ def grow_tree(land: Landscape, order: Ints, weights: Floats) -> PeakTree:
         np.empty(merges),
         np.empty(merges),
     )
-    passes = Passes(*(field[forest] for field in passes))
+    passes = passes.take(forest)
     _merge(passes, _Groups(peak, *sums), land.unit, np.arange(count), np.arange(count), tree)
     return tree
+
+
+def _lone_lumps(land: Landscape, weights: Floats) -> Bools:
+    """Rows with many copies, far from all others: clusters that no spacing of rows would show."""
+    lumps = weights >= SCALE * max(1.0, float(np.median(weights)) / 2)
+    if lumps.any() and land.scale:
+        reach = land.lengths[land.neighbors.rows[:, 0], land.scale - 1]
+        return lumps & (land.lengths[:, 0] > 4 * reach)
+    return np.zeros(len(weights), bool)
 
 
 @kernel

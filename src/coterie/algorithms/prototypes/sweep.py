@@ -41,7 +41,9 @@ class _Outputs(NamedTuple):
     runner_up: Ints
 
 
-_NOTHING = _Outputs(*np.empty((2, 0, 0)), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64))
+_NOTHING = _Outputs(
+    np.empty((0, 0)), np.empty((0, 0)), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64)
+)
 
 
 class Tiles:

@@ -1,0 +1,207 @@
+"""Each estimator beside its fastest peer, at equal threads, with the peak memory of both."""
+
+import subprocess
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+from datasets import parser, random_hints, suite
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris, make_blobs
+from sklearn.metrics import silhouette_score
+from sklearn.mixture import GaussianMixture
+from timing import best_time, header, peak_mib, race, seconds
+
+import coterie
+from coterie.blocks import thread_count
+
+HDBSCAN_SCRIPT = """
+import sys, pandas, sklearn.cluster
+table = pandas.read_csv(sys.argv[1]).select_dtypes("number").dropna()
+print(sklearn.cluster.HDBSCAN(copy=True).fit_predict((table - table.mean()) / table.std()).max() + 1)
+"""
+
+
+def blobs(n, features, centers=20, seed=0):
+    return make_blobs(n, features, centers=centers, center_box=(-50, 50), random_state=seed)
+
+
+def hdbscan(X):
+    import fast_hdbscan
+
+    return fast_hdbscan.HDBSCAN(min_cluster_size=15).fit(X)
+
+
+def k_means_search(X):
+    counts = range(2, min(21, len(X)))
+    return max(silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)) for k in counts)
+
+
+def peaks(_):
+    import pydpc
+
+    small, large = blobs(10_000, 2)[0], blobs(200_000, 2)[0]
+    rows = [
+        ("Classic Gaussian peaks, 10,000 x 2", small, {"density": "gaussian"}, "pydpc", 20),
+        ("DensityPeaks, 200,000 x 2", large, {}, "fast_hdbscan", 4),
+    ]
+    peers = {"pydpc": lambda X: pydpc.Cluster(X, autoplot=False), "fast_hdbscan": hdbscan}
+    notes = []
+    for work, X, settings, peer, target in rows:
+
+        def ours(X=X, settings=settings):
+            return coterie.DensityPeaks(**settings).fit(X)
+
+        def theirs(X=X, peer=peer):
+            return peers[peer](X)
+
+        race(work, ours, peer, theirs, target)
+        notes.append(
+            f"Peak memory, {work}: {peak_mib(ours):.0f} MiB; {peer} {peak_mib(theirs):.0f} MiB"
+        )
+    return notes
+
+
+def fuzzy(_):
+    import skfuzzy
+
+    X, y = make_blobs(200_000, 8, centers=10, cluster_std=2, random_state=0)
+    for m, target in ((2.0, 10), (1.7, 3)):
+        race(
+            f"FCM, 200,000 x 8, 10 clusters, 40 iterations, m = {m}",
+            lambda m=m: coterie.FuzzyCMeans(10, m=m, max_iter=40, tol=0).fit(X),
+            "scikit-fuzzy",
+            lambda m=m: skfuzzy.cmeans(X.T, 10, m, error=0, maxiter=41, seed=0),
+            target,
+        )
+
+    def per_iteration(model):
+        short, long = (best_time(lambda n=n: model(n).fit(X)) for n in (2, 22))
+        return (long - short) / 20
+
+    ours = per_iteration(lambda n: coterie.MSCAPC(10, max_iter=n, tol=0))
+    theirs = per_iteration(
+        lambda n: GaussianMixture(10, max_iter=n, tol=0, init_params="k-means++")
+    )
+    print(
+        f"| One Mahalanobis iteration of the same | GaussianMixture | {seconds(theirs)} | {seconds(ours)} | {theirs / ours:.3g} | 6 |"
+    )
+    X, hints = X[:100_000], random_hints(y[:100_000] + 1, 10_000, seed=0)
+    notes = []
+    for model in (coterie.AFCC(), coterie.MSCAPC(), coterie.AutoCluster()):
+        plain, hinted = (best_time(lambda h=h, m=model: m.fit(X, **h)) for h in ({}, hints))
+        notes.append(
+            f"{model}: 10,000 hints on 100,000 rows take {hinted / plain:.2f} times {seconds(plain)} (target 2)"
+        )
+    return notes
+
+
+def auto(data):
+    X = blobs(200_000, 2)[0]
+    race(
+        "AutoCluster, 200,000 x 2",
+        lambda: coterie.AutoCluster().fit(X),
+        "fast_hdbscan",
+        lambda: hdbscan(X),
+        4,
+    )
+    sets = suite(data)
+    ours = best_time(lambda: [coterie.AutoCluster().fit(one.X) for one in sets])
+    start = time.perf_counter()
+    for one in sets:
+        k_means_search(one.X)
+    theirs = time.perf_counter() - start
+    print(
+        f"| AutoCluster, the suite | k-means by silhouette | {seconds(theirs)} | {seconds(ours)} | {theirs / ours:.3g} | 2 |"
+    )
+
+
+def questions(_):
+    notes = []
+    for features in (2, 8):
+        X, y = blobs(100_000, features)
+        first = best_time(lambda X=X: coterie.ActiveSession(X).labels_)
+        session, times = coterie.ActiveSession(X), []
+        for _ in range(50):
+            i, j = session.ask()
+            start = time.perf_counter()
+            session.tell(i, j, y[i] == y[j])
+            session.ask()
+            times.append(time.perf_counter() - start)
+        notes.append(
+            f"Next question, 100,000 x {features}: {seconds(np.mean(times))}, 1/{first / np.mean(times):.0f} of the first fit (target 1/50)"
+        )
+    return notes
+
+
+def untuned(_):
+    """Small, wide, single-precision, many-cluster, repetitive and data-frame input."""
+    import skfuzzy
+
+    shapes = {
+        "150 x 4": load_iris().data,
+        "5,000 x 200": blobs(5000, 200, 8, 1)[0],
+        "50,000 x 6, float32": blobs(50_000, 6, 8, 2)[0].astype(np.float32),
+        "50,000 x 3, 150 clusters": blobs(50_000, 3, 150, 3)[0],
+        "50,000 x 4, 500 distinct": np.repeat(blobs(500, 4, 5, 4)[0], 100, axis=0),
+        "50,000 x 5, data frame": pd.DataFrame(blobs(50_000, 5, 8, 5)[0]),
+    }
+    for shape, X in shapes.items():
+        matrix = np.asarray(X, float)
+        for model in (coterie.DensityPeaks(), coterie.AutoCluster()):
+            race(
+                f"{model}, {shape}",
+                lambda m=model, X=X: m.fit(X),
+                "fast_hdbscan",
+                lambda X=X: hdbscan(X),
+                2,
+            )
+        race(
+            f"FuzzyCMeans(8), {shape}",
+            lambda X=X: coterie.FuzzyCMeans(8).fit(X),
+            "scikit-fuzzy",
+            lambda X=matrix: skfuzzy.cmeans(X.T, 8, 2.0, error=1e-3, maxiter=200, seed=0),
+            2,
+        )
+        race(
+            f"MSCAPC(8), {shape}",
+            lambda X=X: coterie.MSCAPC(8).fit(X),
+            "GaussianMixture",
+            lambda X=X: GaussianMixture(8, reg_covar=1e-4, random_state=0).fit(X),
+            2,
+        )
+
+
+def command_line(data):
+    def run(*arguments):
+        return lambda: subprocess.run(
+            [sys.executable, *arguments, data / "tables" / "penguins.csv"],
+            check=True,
+            capture_output=True,
+        )
+
+    race(
+        "`coterie fit penguins.csv`, whole process",
+        run("-m", "coterie.cli", "fit"),
+        "pandas and HDBSCAN",
+        run("-c", HDBSCAN_SCRIPT),
+        1,
+    )
+
+
+def main():
+    parts = {part.__name__: part for part in (peaks, fuzzy, auto, questions, untuned, command_line)}
+    arguments = parser(__doc__)
+    arguments.add_argument("--only", choices=parts, nargs="+")
+    options = arguments.parse_args()
+    warnings.simplefilter("ignore")
+    print(f"Threads: {thread_count()}\n")
+    header()
+    notes = [note for name in options.only or parts for note in parts[name](options.data) or ()]
+    print("", *notes, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

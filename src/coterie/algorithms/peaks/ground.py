@@ -1,0 +1,46 @@
+"""The rows on which density peaks are sought: all the distinct ones, or a sample of very many."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.algorithms.distinct import Distinct
+from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.sample import SEEN, draw, find_outposts
+from coterie.arrays import Floats, Ints
+from coterie.distances import Coordinates, Points
+
+
+class Ground(NamedTuple):
+    X: Floats
+    rows: Distinct
+    terrain: Terrain
+    sample: Ints | None = None  # the distinct rows in the terrain, unless that has them all
+
+
+def sampled_ground(
+    X: Floats, rows: Distinct, points: Coordinates, size: int, rng: np.random.Generator
+) -> Ground:
+    """A small far-off cluster gets enough rows in the sample to make a peak of its own."""
+    chosen, counts = draw(rows.weights, size, rng)
+    weights = np.zeros(len(points))
+    weights[chosen] = counts
+    balls = find_outposts(points.rows, rows.weights, size).locate(points.rows)
+    for ball in range(balls.max() + 1):
+        members = np.flatnonzero(balls == ball)
+        members = members[:: 1 + len(members) // (2 * SEEN)]
+        weights[members] = rows.weights[members]
+    sample = np.flatnonzero(weights)
+    return Ground(X, rows, Terrain(points.take(sample), weights[sample]), sample)
+
+
+def exact_rows(points: Points) -> tuple[float, float]:
+    """The most distinct rows for an exact neighbour search by default, and the sample beyond.
+
+    Boxes prune less with each feature, and not at all once matrix products take over.
+    """
+    if not isinstance(points, Coordinates):
+        return np.inf, np.inf
+    if points.rows.shape[1] <= 3:
+        return 500_000, 100_000
+    return (20_000, 10_000) if points.uses_products else (50_000, 20_000)

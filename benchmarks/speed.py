@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from datasets import parser, random_hints, suite
-from sklearn.cluster import KMeans
+from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
@@ -31,7 +31,9 @@ def blobs(n, features, centers=20, seed=0):
 def hdbscan(X):
     import fast_hdbscan
 
-    return fast_hdbscan.HDBSCAN(min_cluster_size=15).fit(X)
+    if X.shape[1] > 50:  # there fast_hdbscan needs a further package for an approximate index
+        return HDBSCAN(15, algorithm="brute", copy=True).fit(X)
+    return fast_hdbscan.HDBSCAN(min_cluster_size=15).fit(np.ascontiguousarray(X))
 
 
 def k_means_search(X):
@@ -142,11 +144,11 @@ def untuned(_):
 
     shapes = {
         "150 x 4": load_iris().data,
-        "5,000 x 200": blobs(5000, 200, 8, 1)[0],
-        "50,000 x 6, float32": blobs(50_000, 6, 8, 2)[0].astype(np.float32),
-        "50,000 x 3, 150 clusters": blobs(50_000, 3, 150, 3)[0],
-        "50,000 x 4, 500 distinct": np.repeat(blobs(500, 4, 5, 4)[0], 100, axis=0),
-        "50,000 x 5, data frame": pd.DataFrame(blobs(50_000, 5, 8, 5)[0]),
+        "2,000 x 200": blobs(2000, 200, 8, 1)[0],
+        "20,000 x 6, float32": blobs(20_000, 6, 8, 2)[0].astype(np.float32),
+        "20,000 x 3, 150 clusters": blobs(20_000, 3, 150, 3)[0],
+        "20,000 x 4, 500 distinct": np.repeat(blobs(500, 4, 5, 4)[0], 40, axis=0),
+        "20,000 x 5, data frame": pd.DataFrame(blobs(20_000, 5, 8, 5)[0]),
     }
     for shape, X in shapes.items():
         matrix = np.asarray(X, float)
@@ -154,7 +156,7 @@ def untuned(_):
             race(
                 f"{model}, {shape}",
                 lambda m=model, X=X: m.fit(X),
-                "fast_hdbscan",
+                "HDBSCAN" if X.shape[1] > 50 else "fast_hdbscan",
                 lambda X=X: hdbscan(X),
                 2,
             )

@@ -4,7 +4,7 @@ import time
 import tracemalloc
 
 
-def best_time(work, budget=2.0, most=1000):
+def best_time(work, budget=0.7, most=1000):
     """Seconds of the quickest call, among those that fit in `budget` after one warm-up call.
 
     A call that outlasts the budget runs twice; the warm-up counts, as nothing is gained by it.

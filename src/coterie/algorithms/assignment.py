@@ -6,7 +6,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from coterie.arrays import Floats, Ints
+from coterie.blocks import map_blocks, take_rows
 from coterie.distances import Points
+from coterie.jit import kernel
 from coterie.neighbors import NeighborIndex
 
 
@@ -16,7 +18,9 @@ class Assignment(NamedTuple):
     runner_up: Ints  # the second-best cluster, or -1 if there is none
 
     def take(self, rows: Ints | slice) -> "Assignment":
-        return Assignment(self.labels[rows], self.confidence[rows], self.runner_up[rows])
+        if isinstance(rows, slice):
+            return Assignment(self.labels[rows], self.confidence[rows], self.runner_up[rows])
+        return Assignment(*(take_rows(field, rows) for field in self))
 
     def renamed(self, numbers: Ints) -> "Assignment":
         """With cluster k called `numbers[k]`."""
@@ -65,7 +69,20 @@ def compacted(labels: Ints) -> Ints:
 
 def cluster_means(X: Floats, labels: Ints, weights: Floats) -> Floats:
     sizes = np.bincount(labels, weights)
-    return np.stack([np.bincount(labels, weights * x) for x in X.T], axis=1) / sizes[:, None]
+
+    def add_up(block: slice) -> Floats:
+        sums = np.zeros((len(sizes), X.shape[1]))
+        _add_rows(np.ascontiguousarray(X[block]), labels[block], weights[block], sums)
+        return sums
+
+    return sum(map_blocks(add_up, len(X), 1 << 17)) / sizes[:, None]
+
+
+@kernel
+def _add_rows(X: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
+    for i in range(len(X)):
+        for f in range(X.shape[1]):
+            sums[labels[i], f] += weights[i] * X[i, f]
 
 
 @dataclass(frozen=True)

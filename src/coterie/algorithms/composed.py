@@ -6,9 +6,9 @@ import numpy as np
 
 from coterie.algorithms.assignment import Assignment, NearestCenter
 from coterie.algorithms.nearest_rows import NearestRows
+from coterie.algorithms.outposts import Outposts
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.algorithms.prototypes.view import View
-from coterie.algorithms.sample import Outposts
 from coterie.arrays import Floats, Ints
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
-from coterie.blocks import map_blocks
+from coterie.blocks import map_blocks, take_rows
 from coterie.distances import Points, as_points
 
 
@@ -66,7 +66,7 @@ def distinct_points(
         distinct = distinct_in_matrix(X, weights)
         return distinct, points.take(distinct.first)
     distinct = distinct_rows(X, weights)
-    return distinct, as_points(X.take(distinct.first, axis=0), metric, p, distinct.weights)
+    return distinct, as_points(take_rows(X, distinct.first), metric, p, distinct.weights)
 
 
 def _fold_copies(order: Ints, starts: Bools, weights: Floats | None) -> Distinct:

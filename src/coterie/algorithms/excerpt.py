@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.distinct import distinct_rows
+from coterie.algorithms.outposts import SEEN, find_outposts
 from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.rules import Rule
 from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.algorithms.prototypes.view import View
-from coterie.algorithms.sample import SEEN, find_outposts
 from coterie.arrays import Floats, Ints
 from coterie.blocks.distributed import DaskBlocks, within
 from coterie.distances import as_points

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
+from coterie.arrays import Bools, Floats, Ints
 from coterie.forest import components
+from coterie.jit import kernel
 
 MOST_LUMPS, MOST_ROWS = 12, 300
 SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
@@ -47,13 +48,21 @@ def islands(points: Any) -> Ints:
 
 
 def _spanning_tree(distances: Floats) -> tuple[Ints, Floats]:
-    """Prim's algorithm."""
     n = len(distances)
-    nearest, gaps, outside = np.zeros(n, np.int64), np.full(n, np.inf), np.ones(n, bool)
-    row = 0
-    for _ in range(n - 1):
-        outside[row] = False
-        closer = outside & (distances[row] < gaps)
-        nearest[closer], gaps[closer] = row, distances[row, closer]
-        row = int(np.where(outside, gaps, np.inf).argmin())
+    nearest, gaps = np.zeros(n, np.int64), np.full(n, np.inf)
+    _prim(distances, nearest, gaps, np.ones(n, bool))
     return np.stack([np.arange(1, n), nearest[1:]], axis=1), gaps[1:]
+
+
+@kernel
+def _prim(distances: Floats, nearest: Ints, gaps: Floats, outside: Bools) -> None:
+    row = 0
+    for _ in range(len(gaps) - 1):
+        outside[row], best = False, -1
+        for j in range(len(gaps)):
+            if outside[j]:
+                if distances[row, j] < gaps[j]:
+                    nearest[j], gaps[j] = row, distances[row, j]
+                if best < 0 or gaps[j] < gaps[best]:
+                    best = j
+        row = best

@@ -8,10 +8,10 @@ from coterie.algorithms.affinity.similar import MostSimilar
 from coterie.algorithms.assignment import NearestCenter
 from coterie.algorithms.composed import Composed
 from coterie.algorithms.nearest_rows import NearestRows
+from coterie.algorithms.outposts import Outposts
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.algorithms.prototypes.view import View
 from coterie.algorithms.renumbered import Renumbered
-from coterie.algorithms.sample import Outposts
 from coterie.distances import Coordinates, MatrixRows, Metric
 from coterie.distances.composite import WeightedSum
 

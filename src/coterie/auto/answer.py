@@ -20,6 +20,7 @@ from coterie.arrays import Floats
 from coterie.auto.candidates import Candidate
 from coterie.auto.edits import PRIOR_WEIGHT, Editor
 from coterie.auto.search import Search
+from coterie.blocks import take_rows
 from coterie.distances import as_points
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
 
@@ -40,7 +41,7 @@ class Solver:
         self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator
     ) -> None:
         self.X, self.distinct, self._k = X, distinct, k
-        self._rows = X.take(distinct.first, axis=0)
+        self._rows = take_rows(X, distinct.first)
         self.search = Search(self._rows, distinct.weights, k, rng)
         self._placed: tuple[object, Composed, Assignment] | None = None
 

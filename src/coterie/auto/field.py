@@ -21,7 +21,7 @@ from coterie.neighbors import NeighborIndex
 MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes mean something
 SHAPE_CORE, TABLE_CORE = 4000, 2000  # rows on which mixtures are fitted
 TABLE_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
-LINKS = 10
+LINKS, COPY_NEIGHBORS = 10, 4
 
 
 class Space:
@@ -71,7 +71,10 @@ class Field:
     def whitened(self) -> Space:
         axes = self._axes[:AXES] / self._deviations[:AXES, None]
         ridge = 1e-3 if self.is_table else 1e-7 + axes**2 @ rounding_variances(self._rows)
-        return Space(self, self._view.onto(axes), ridge)
+        view = self._view.onto(axes)
+        return Space(
+            self, view, ridge + _spread_of_copies(view(self.X[self.core]), self.weights[self.core])
+        )
 
     @cached_property
     def linear(self) -> Space:
@@ -98,3 +101,15 @@ class Field:
             return np.zeros((1, 1), np.int32)
         index = NeighborIndex(as_points(self.plain.all_rows[rows]))
         return index.nearest(min(count, len(rows) - 1)).rows
+
+
+def _spread_of_copies(rows: Floats, weights: Floats) -> float:
+    """The variance that copies would have if they filled the room around their row.
+
+    Without it, a row with many copies would be a perfectly tight cluster of its own.
+    """
+    extra = weights - weights.min()
+    if not extra.any() or len(rows) < 3:
+        return 0.0
+    room = NeighborIndex(as_points(rows, "sqeuclidean")).nearest(min(COPY_NEIGHBORS, len(rows) - 1))
+    return float(extra @ room.distances.mean(axis=1) / weights.sum() / rows.shape[1])

@@ -7,7 +7,8 @@ import numpy as np
 
 from coterie.algorithms import few
 from coterie.algorithms.assignment import renumbered
-from coterie.algorithms.sample import draw, find_outposts
+from coterie.algorithms.outposts import find_outposts
+from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
@@ -83,5 +84,8 @@ class Search:
 def _without_repeats(found: list[Candidate], field: Field) -> list[Candidate]:
     kept: dict[bytes, Candidate] = {}
     for one in sorted(found, key=lambda one: -one.evidence):
-        kept.setdefault(renumbered(one.labels, field.weights).astype(np.int16).tobytes(), one)
+        key = renumbered(one.labels, field.weights).astype(np.int16).tobytes()
+        # Of two ways to the same groups, a mixture is the quicker at placing further rows.
+        if kept.setdefault(key, one).model is None and one.model is not None and one.n_clusters > 1:
+            kept[key] = replace(one, evidence=kept[key].evidence)
     return list(kept.values())

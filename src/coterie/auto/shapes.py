@@ -33,7 +33,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
     unparted = _unparted(field, likeliest)
     joined, peaks = _joined(likeliest, unparted), candidates.peak_groups(terrain.clusters())
-    if peaks.n_clusters == 1 and is_plain_cloud(field.X):
+    if peaks.n_clusters == 1 and np.ptp(field.weights) <= 2 and is_plain_cloud(field.X):
         winner = peaks
     else:
         borne_out = agreements(joined.labels[None], np.array(list(cuts.values()))).max()
@@ -66,7 +66,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
 
 def _unparted(field: Field, mixture: Candidate) -> Ints:
     neighbors = np.ascontiguousarray(field.terrain.landscape.neighbors.rows[:, :12])
-    weights = field.weights / field.weights.mean()
+    weights = field.weights / field.weights.min()
     return unparted_pairs(field.whitened.all_rows, weights, neighbors, mixture.labels)
 
 

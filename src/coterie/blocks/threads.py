@@ -1,5 +1,6 @@
 """Run tasks on a pool of threads."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +11,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -127,6 +129,22 @@ def _take(waiting: list[int]) -> int | None:
         return waiting.pop()
     except IndexError:
         return None
+
+
+def fill_rows(
+    shape: tuple[int, ...], fill: Callable[[slice, Any], object], dtype: Any = float
+) -> Any:
+    """A new array, whose blocks of rows `fill(rows, out)` writes on several threads."""
+    out = np.empty(shape, dtype)
+    block_rows = 1 + (1 << 17) // max(1, math.prod(shape[1:]))
+    map_blocks(lambda rows: fill(rows, out[rows]), len(out), block_rows)
+    return out
+
+
+def take_rows(X: Any, rows: Any) -> Any:
+    """`X[rows]`, on several threads."""
+    shape = len(rows), *X.shape[1:]
+    return fill_rows(shape, lambda block, out: X.take(rows[block], 0, out, "clip"), X.dtype)
 
 
 def map_blocks(work: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:

@@ -44,8 +44,9 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     check_outputs([moved], [a, b])
     check_format(moved)
     with working("Comparing"):
-        first = read_table(a, reading)
-        second = first if b is None or (b == a and two_columns) else read_table(b, reading)
+        paths = [a] if b is None or (b == a and two_columns) else [a, b]
+        tables = [read_table(path, reading) for path in paths]
+        first, second = tables[0], tables[-1]
         comparison = compare_tables(first, second, pairing)
         summary = comparison.summary()
         if moved is not None:

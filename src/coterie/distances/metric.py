@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from coterie.arrays import Floats
+from coterie.blocks import fill_rows
 from coterie.distances.folds import Fold, minkowski_fold
 
 # name: (Minkowski's p, the power of that distance, its factor)
@@ -74,7 +75,7 @@ class Metric:
         """The coordinates that the fold works on. A row's do not depend on the other rows."""
         X = np.ascontiguousarray(X, dtype=np.float64)
         if self.name == "cosine":
-            return _directions(X)
+            return fill_rows((len(X), X.shape[1] + 1), lambda rows, out: _directions(X[rows], out))
         if self.whitening is not None and self.origin is not None:
             return np.ascontiguousarray(np.einsum("ij,jk->ik", X - self.origin, self.whitening))
         return X if self.unit == 1 else X / self.unit
@@ -101,14 +102,12 @@ def _unit_for(X: Floats) -> float:
     return 1.0 if largest == 0 or 1e-15 < largest < 1e15 else 2.0 ** np.floor(np.log2(largest))
 
 
-def _directions(X: Floats) -> Floats:
+def _directions(X: Floats, out: Floats) -> None:
     """Unit vectors. Rows of zeros get an axis of their own, at distance 1 from all others."""
     largest = np.maximum(X.max(axis=1), -X.min(axis=1))
-    out = np.empty((len(X), X.shape[1] + 1))
     np.divide(X, np.where(largest > 0, largest, 1)[:, None], out=out[:, :-1])
     out[:, -1] = largest == 0
     out /= np.sqrt(np.einsum("ij,ij->i", out, out))[:, None]
-    return out
 
 
 def _whitening(centred: Floats, weights: Floats | None) -> Floats:
@@ -116,7 +115,7 @@ def _whitening(centred: Floats, weights: Floats | None) -> Floats:
     weights = np.ones(len(centred)) if weights is None else weights
     total = weights.sum()
     covariance = (centred.T * weights) @ centred / (total - 1 if total > 1 else total)
-    varies = np.ptp(centred, axis=0) > 0
+    varies = (np.ptp(centred, axis=0) > 0) & (np.diag(covariance) > 0)
     spread = np.where(varies, np.sqrt(np.diag(covariance)), np.inf)
     values, axes = np.linalg.eigh(covariance / spread / spread[:, None])
     kept = values > 1e-12 * values[-1]

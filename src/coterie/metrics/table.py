@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.arrays import Ints
-from coterie.blocks import map_blocks
+from coterie.blocks import map_blocks, map_tasks
 from coterie.blocks.distributed import DaskBlocks, is_dask
 from coterie.jit import kernel
 from coterie.metrics.distributed import Cells, block_groups, merge_cells
@@ -44,7 +44,12 @@ class Table(NamedTuple):
 
 def encode_pair(labels_true: Labels, labels_pred: Labels) -> tuple[Codes, Codes]:
     """Check and number two labelings of the same rows."""
-    a, b = map(encode, (labels_true, labels_pred), _ROLES)
+    both = (labels_true, labels_pred)
+    if isinstance(labels_true, list) and len(labels_true) > 100_000:
+        # One list is numbered, without the GIL, while the other is being read.
+        a, b = map_tasks(lambda side: encode(both[side], _ROLES[side]), (0, 1))
+    else:
+        a, b = map(encode, both, _ROLES)
     if len(a.values) != len(b.values):
         raise ValueError(
             f"The labelings must cover the same rows, but the first has {len(a.values):,} labels "

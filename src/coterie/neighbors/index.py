@@ -66,7 +66,9 @@ class NeighborIndex:
             some = queries.take(block)
             for start in range(0, len(self.points), _TILE_COLUMNS):
                 tile = some.totals(self.points.take(slice(start, start + _TILE_COLUMNS)))
-                offer_tile(tile, block.start, start, wanted, found)
+                offer_tile(
+                    tile, block.start, np.arange(start, start + tile.shape[1]), wanted, found
+                )
 
         map_blocks(search, len(queries), _TILE_ROWS)
 

@@ -26,30 +26,40 @@ class Found(NamedTuple):
 
 
 @inlined
-def _offer(totals: Floats, rows: Ints, query: int, wanted: Wanted, total: float, row: int) -> None:
-    if wanted.ranks[row] >= wanted.limits[query] or row == wanted.own[query]:
-        return
-    slot = len(totals) - 1
-    if total == totals[slot] and row > rows[slot]:
-        return
-    while slot and (
-        total < totals[slot - 1] or (total == totals[slot - 1] and row < rows[slot - 1])
-    ):
-        totals[slot], rows[slot] = totals[slot - 1], rows[slot - 1]
-        slot -= 1
-    totals[slot], rows[slot] = total, row
+def _offer(run: Floats, ids: Ints, query: int, wanted: Wanted, found: Found, close: Ints) -> float:
+    """Merge a run of totals, to the rows `ids`, into a query's best. Returns its new reach.
+
+    The close ones are listed first without a branch, which a processor could not predict.
+    """
+    totals, rows, ranks = found.totals, found.rows, wanted.ranks
+    q, last, one = np.uint64(query), np.uint64(totals.shape[1] - 1), np.uint64(1)
+    reach, count = totals[q, last], np.uint64(0)
+    for j in range(len(ids)):
+        close[count] = j
+        count += np.uint64(run[j] <= reach)
+    limit, own = wanted.limits[q], wanted.own[q]
+    for place in range(count):
+        total, row = run[np.uint64(close[place])], ids[np.uint64(close[place])]
+        later = total > reach or (total == reach and row > rows[q, last])
+        if later or row == own or ranks[np.uint64(row)] >= limit:
+            continue
+        slot = last
+        while slot and total < totals[q, slot - one]:
+            totals[q, slot], rows[q, slot] = totals[q, slot - one], rows[q, slot - one]
+            slot -= one
+        while slot and total == totals[q, slot - one] and row < rows[q, slot - one]:
+            totals[q, slot], rows[q, slot] = total, rows[q, slot - one]
+            slot -= one
+        totals[q, slot], rows[q, slot] = total, row
+        reach = totals[q, last]
+    return float(reach)
 
 
 @kernel
-def offer_tile(
-    tile: Floats, first_query: int, first_row: int, wanted: Wanted, found: Found
-) -> None:
+def offer_tile(tile: Floats, first_query: int, ids: Ints, wanted: Wanted, found: Found) -> None:
+    close = np.empty(len(ids), np.int64)
     for i in range(len(tile)):
-        query = first_query + i
-        totals, rows = found.totals[query], found.rows[query]
-        for j in range(tile.shape[1]):
-            if tile[i, j] <= totals[-1]:
-                _offer(totals, rows, query, wanted, tile[i, j], first_row + j)
+        _offer(tile[i], ids, first_query + i, wanted, found, close)
 
 
 @kernel
@@ -97,7 +107,7 @@ def search_tree(
     found: Found,
 ) -> None:
     """Walk the tree once for each leaf of queries, nearer boxes first."""
-    stack, gaps = np.empty(64, np.int64), np.empty(64)
+    stack, gaps, close = np.empty(64, np.int64), np.empty(64), np.empty(LEAF, np.int64)
     totals, to_box, reach = np.empty(LEAF), np.empty(LEAF), np.empty(LEAF)
     for group in range(first_group, last_group):
         members = queries.order[group * LEAF : (group + 1) * LEAF]
@@ -127,9 +137,5 @@ def search_tree(
                 query = members[q]
                 if to_box[q] <= reach[q] and node_ranks[node] < wanted.limits[query]:
                     fill_totals(fold, query_rows[query], tree.leaves[node], totals)
-                    best, best_rows = found.totals[query], found.rows[query]
-                    for j in range(len(rows)):
-                        if totals[j] <= best[-1]:
-                            _offer(best, best_rows, query, wanted, totals[j], rows[j])
-                    reach[q] = best[-1]
+                    reach[q] = _offer(totals, rows, query, wanted, found, close)
                 widest = max(widest, reach[q] if wanted.limits[query] > 0 else 0.0)

@@ -1,5 +1,6 @@
 """CSV and its relatives, as a grid of text cells."""
 
+import codecs
 import csv
 import re
 from collections import Counter
@@ -10,6 +11,7 @@ import chardet
 import numpy as np
 import polars as pl
 
+from coterie.arrays import Ints
 from coterie.tables.layout import HEAD_ROWS, Grid
 from coterie.tables.limits import check_shape
 from coterie.tables.table import Reading
@@ -17,34 +19,34 @@ from coterie.tables.wording import InputError
 
 # Commas come last, because they also turn up inside the numbers and text of the other kinds.
 _SEPARATORS = ("\t", ";", "|", ",")
-_HEAD_CHARACTERS = 2**20
+_HEAD_BYTES = 2**20
 _MAX_CELL_CHARACTERS = 2**24
 
 
 def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
-    text = _decode(data, name, reading.encoding).removeprefix("\ufeff")
-    if text.endswith(("\n\n", "\r", "\r\n", "\x1a")):
-        text = text.rstrip("\r\n\x1a")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    data = _as_utf8(data, name, reading.encoding).removeprefix(codecs.BOM_UTF8)
+    if data.endswith((b"\n\n", b"\r", b"\r\n", b"\x1a")):
+        data = data.rstrip(b"\r\n\x1a")
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    text = data[:_HEAD_BYTES].decode(errors="ignore").rstrip("\n")
     if announced := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
-        text = text[announced.end() - 1 :]
+        data = data[data.index(b"\n") :]
     separator = reading.separator or (announced[1] if announced else _find_separator(text))
     if len(separator.encode()) != 1 or separator in '"\n\r':
         raise InputError(f"The separator must be one plain character, not {separator!r}.")
 
     # The first rows may hold titles, so they go through the csv module, which takes any shape.
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
-    lines = _Lines(text)
+    lines = _Lines(data)
     records = _records(lines, separator, name)
     head = list(islice(records, HEAD_ROWS))
     if not head:
         raise InputError(f"{name} is empty.")
-    rest = text.encode()[len(text[: lines.offset].encode()) :]
-    width = len(head[-1][1])
-    n_lines = int(np.count_nonzero(np.frombuffer(rest, np.uint8)[:-1] == ord("\n"))) + 1
+    width, rest = len(head[-1][1]), np.frombuffer(data, np.uint8)[lines.offset : -1]
+    n_lines = _count(rest, "\n") + 1
     check_shape(name, n_lines, width)
-    body = _regular_body(rest, separator, width, lines.number + 1, n_lines)
+    body = _regular_body(lines, separator, width, n_lines)
     if body is None:
         return _grid(head + list(records), separator, name)
     top = _grid(head, separator, name)
@@ -60,10 +62,10 @@ def find_encoding(data: bytes) -> str:
     return chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> str:
-    encoding = encoding or find_encoding(data)
+def _as_utf8(data: bytes, name: str, given: str | None) -> bytes:
+    encoding = given or find_encoding(data)
     try:
-        return data.decode(encoding)
+        return data if encoding == "ascii" and not given else data.decode(encoding).encode()
     except LookupError:
         raise InputError(f"There is no text encoding called {encoding!r}.") from None
     except UnicodeError:
@@ -75,7 +77,7 @@ def _decode(data: bytes, name: str, encoding: str | None) -> str:
 
 def _find_separator(text: str) -> str:
     """The separator that splits the most lines into one and the same number of cells."""
-    unquoted = re.sub(r'"[^"]*"', "x", text[:_HEAD_CHARACTERS])
+    unquoted = re.sub(r'"[^"]*"', "x", text)
     lines = [line for line in unquoted.split("\n")[:HEAD_ROWS] if line.strip()]
 
     def agreement(separator: str) -> int:
@@ -96,15 +98,15 @@ def _find_separator(text: str) -> str:
 class _Lines:
     """Hands out lines, and knows how far into the text it has come."""
 
-    def __init__(self, text: str) -> None:
-        self.text, self.offset, self.number, self.exhausted = text, 0, 0, False
+    def __init__(self, data: bytes) -> None:
+        self.data, self.offset, self.number, self.exhausted = data, 0, 0, False
 
     def __iter__(self) -> Iterator[str]:
-        while self.offset < len(self.text):
+        while self.offset < len(self.data):
             start = self.offset
-            self.offset = self.text.find("\n", start) + 1 or len(self.text)
+            self.offset = self.data.find(b"\n", start) + 1 or len(self.data)
             self.number += 1
-            yield self.text[start : self.offset]
+            yield self.data[start : self.offset].decode()
         self.exhausted = True
 
 
@@ -132,14 +134,24 @@ def _grid(records: list[tuple[int, list[str]]], separator: str, name: str) -> Gr
     return Grid(cells, np.array([line for line, _ in records]), widths, separator)
 
 
-def _regular_body(data: bytes, separator: str, width: int, line: int, n_lines: int) -> Grid | None:
-    """Polars' reading of the rows, or None unless each of them has exactly `width` cells."""
-    quoted = b'"' in data
-    if not data or not width or separator == " " or (quoted and f'{separator} "'.encode() in data):
+def _count(letters: Ints, character: str) -> int:
+    """In pieces that stay in the cache: several times quicker than `bytes.count`."""
+    pieces = (letters[start : start + 2**18] for start in range(0, len(letters), 2**18))
+    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+
+
+def _regular_body(read: _Lines, separator: str, width: int, n_lines: int) -> Grid | None:
+    """Polars' reading of the unread rows, or None unless each has exactly `width` cells."""
+    data, start, line = read.data, read.offset, read.number + 1
+    quoted = data.find(b'"', start) >= 0
+    spaced = separator == " " or (quoted and data.find(f'{separator} "'.encode(), start) >= 0)
+    if start == len(data) or not width or spaced:
         return None
     schema = {str(i): pl.String for i in range(width)}
     try:
-        cells = pl.read_csv(data, has_header=False, separator=separator, schema=schema)
+        cells = pl.read_csv(
+            data, has_header=False, separator=separator, schema=schema, skip_lines=read.number
+        )
     except pl.exceptions.PolarsError:
         return None
 
@@ -150,7 +162,10 @@ def _regular_body(data: bytes, separator: str, width: int, line: int, n_lines: i
     # Polars pads a short row with gaps, so only the count of separators gives one away.
     if cells[:, -1].has_nulls():
         inside = int(per_row(separator).sum()) if quoted else 0
-        if data.count(separator.encode()) - inside != (width - 1) * cells.height:
+        if (
+            _count(np.frombuffer(data, np.uint8)[start:], separator) - inside
+            != (width - 1) * cells.height
+        ):
             return None
     lines = np.arange(line, line + cells.height)
     if cells.height != n_lines:

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from coterie.arrays import Ints
+from coterie.blocks import map_tasks
 from coterie.tables.ids import unpadded
 from coterie.tables.spelling import exact_keys
 from coterie.tables.table import Table
@@ -56,10 +57,9 @@ def join_by_position(a: Side, b: Side, shared: list[str]) -> tuple[Ints, Ints]:
 def join_by_id(a: Side, b: Side, skip_missing: bool) -> tuple[Ints, Ints]:
     """The positions in `a`, in order, and in `b` of the rows that both have."""
     first, second = a.ids(), b.ids()
+    if (partners := _one_to_one(first, second)) is not None:
+        return np.arange(len(first)), partners
     _check_ids(a, first, skip_missing)
-    if first.equals(second):
-        rows = first.is_not_null().arg_true().to_numpy()
-        return rows, rows
     _check_ids(b, second, skip_missing)
     left, right = (
         ids.to_frame("id").with_row_index(name) for ids, name in ((first, "a"), (second, "b"))
@@ -71,6 +71,18 @@ def join_by_id(a: Side, b: Side, skip_missing: bool) -> tuple[Ints, Ints]:
         ]
         _check_unmatched(a, b, only[0]["id"].drop_nulls(), only[1]["id"].drop_nulls(), skip_missing)
     return pairs["a"].to_numpy(), pairs["b"].to_numpy()
+
+
+def _one_to_one(first: pl.Series, second: pl.Series) -> Ints | None:
+    """Each row's partner, if both hold the same IDs once each. Sorting hashes beats a join."""
+    if len(first) != len(second) or first.has_nulls():
+        return None
+    hashes = [ids.hash().to_numpy() for ids in (first, second)]
+    mine, theirs = map_tasks(np.argsort, hashes)
+    partners = np.empty(len(first), np.int64)
+    partners[mine] = theirs
+    distinct = np.diff(hashes[0][mine]).all()
+    return partners if distinct and first.equals(second.gather(partners)) else None
 
 
 def _check_ids(side: Side, ids: pl.Series, skip_missing: bool) -> None:

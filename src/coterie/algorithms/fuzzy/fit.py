@@ -18,6 +18,7 @@ from coterie.algorithms.prototypes.rules import Rule
 from coterie.algorithms.prototypes.sweep import Sweepable, Tiles
 from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
+from coterie.blocks import take_rows
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
 
 JUDGING_HINTS = 500  # the ladder weighs this many hints; the loop and the repair take them all
@@ -44,7 +45,7 @@ def fit_fuzzy(
 
     If X is an `excerpt`'s matrix, it gives the start, and the loop runs on the whole table.
     """
-    rows = X.take(distinct.first, axis=0)
+    rows = take_rows(X, distinct.first)
     n_rows = len(X) if excerpt is None else excerpt.table.n_rows
     preparation = Preparation(rows, distinct.weights, n_rows, plan, rng)
     view, recipe, fixed = preparation.view, preparation.recipe, plan.n_clusters is not None
@@ -75,8 +76,7 @@ def fit_fuzzy(
     numbers = numbering(placed.labels, np.ones(len(X)), count, distinct.inverse)
     kept = np.argsort(numbers)[: numbers[placed.labels].max() + 1]  # the rest won no row
     model = describe(view, recipe, outcome, kept)
-    memberships = tiles.memberships(outcome.prototypes.take(kept), recipe.rule)
-    memberships = memberships.take(distinct.inverse, axis=0)
+    memberships = model.assigner.memberships(X)
     if hinted is not None:
         shares = hinted.memberships[:, kept] + 1e-300
         memberships[hints.rows] = shares / shares.sum(axis=1, keepdims=True)

@@ -10,12 +10,13 @@ from coterie.algorithms.fuzzy.choice import Chooser, fuzzifier
 from coterie.algorithms.fuzzy.distance import Euclidean, Mahalanobis
 from coterie.algorithms.fuzzy.loop import Competition, Recipe, iterate
 from coterie.algorithms.fuzzy.penalty import Penalty
+from coterie.algorithms.outposts import find_outposts
 from coterie.algorithms.prototypes.mixture import moments_of
 from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.seeding import spread_out
 from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.algorithms.prototypes.view import centred_view, rounding_variances
-from coterie.algorithms.sample import draw, find_outposts
+from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
 from coterie.distances import as_points
 from coterie.hints import Hints
@@ -126,9 +127,11 @@ class Preparation:
         ).moments.means
 
     def _obvious_groups(self) -> Ints | None:
-        lumps = few.is_few_lumps(self._weights)
-        labels = np.arange(len(self._sample)) if lumps else few.islands(as_points(self._sample))
-        # Among many rows, islands may have clusters within them, which the ladder will find.
-        small = lumps or (labels.any() and len(labels) < 16 * (labels.max() + 1))
-        allowed = labels.max() < (self._plan.max_clusters or np.inf) and not self._plan.min_size
-        return labels if small and allowed else None
+        if len(self._sample) < len(self._weights) or self._plan.min_size:
+            return None
+        labels = few.obvious_groups(as_points(self._sample), self._weights)
+        return (
+            None
+            if labels is None or labels.max() >= (self._plan.max_clusters or np.inf)
+            else labels
+        )

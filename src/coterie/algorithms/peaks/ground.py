@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.algorithms.distinct import Distinct
+from coterie.algorithms.outposts import SEEN, find_outposts
 from coterie.algorithms.peaks.terrain import Terrain
-from coterie.algorithms.sample import SEEN, draw, find_outposts
+from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
 from coterie.distances import Coordinates, Points
 

@@ -42,10 +42,11 @@ def survey(index: NeighborIndex, weights: Floats) -> Landscape:
     dimension = _dimension(lengths[:: 1 + n // 20_000, : max(scale, 3)])
     # Evenly spaced rows fluctuate less than random ones, and more rows hold deeper chance valleys.
     noise = 1.48 * dimension * np.median(np.abs(growth - np.median(growth)))
-    noise = np.clip(noise, 0.1 if scale > SCALE // 2 else 0.35, 0.5)
+    lift = _lift(weights, neighbors.rows)
+    # Even spacing proves nothing among few rows, nor on a grid whose counts are random.
+    noise = np.clip(noise, 0.1 if scale > SCALE // 2 and lift.std() < 0.1 else 0.35, 0.5)
     unit = (np.log(max(n, 100)) / 7) ** 1.8 * (noise / 0.35) ** 0.85 / np.sqrt(scale)
     capped = min(dimension, MOST_DIMENSIONS)
-    lift = _lift(weights, neighbors.rows)
     levels = lift - capped * log_radius(scale)
     return Landscape(
         neighbors, lengths, scale, dimension, capped, levels, lift, growth, float(unit)

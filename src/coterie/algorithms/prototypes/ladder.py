@@ -36,10 +36,21 @@ def descend(
             return
         skipped = int(stride * count) if count > EVERY_RUNG_BELOW else 0
         floor = stop_at if stop_at is not None and least < stop_at < count else least
-        for _ in range(min(1 + skipped, count - floor)):
-            first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
-            pair = merge_costs(moments, first, second).argmin()
-            moments = moments.merged(first[pair], second[pair])
+        moments = _merge_cheapest(moments, merge_costs, min(1 + skipped, count - floor))
+
+
+def _merge_cheapest(moments: Moments, merge_costs: MergeCosts, merges: int) -> Moments:
+    first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
+    costs = merge_costs(moments, first, second)
+    for left in reversed(range(merges)):
+        a, b = first[costs.argmin()], second[costs.argmin()]
+        moments = moments.merged(a, b)
+        if left:
+            kept = (first != b) & (second != b)
+            first, second = (ends[kept] - (ends[kept] > b) for ends in (first, second))
+            costs, changed = costs[kept], (first == a) | (second == a)
+            costs[changed] = merge_costs(moments, first[changed], second[changed])
+    return moments
 
 
 def ward_costs(moments: Moments, first: Ints, second: Ints) -> Floats:

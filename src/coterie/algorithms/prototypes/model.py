@@ -12,7 +12,7 @@ from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
 from coterie.blocks import map_blocks
 
-_BATCH_ROWS = 1 << 14
+_BATCH_ROWS = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class PrototypeModel:
 
     def memberships(self, X: Floats) -> Floats:
         """Rows by clusters."""
-        out = np.empty((len(X), len(self.numbers)))
+        out, (prototypes, rule) = np.empty((len(X), len(self.numbers))), self._terms()
+        prototypes = prototypes.take(np.argsort(self.numbers))
 
         def fill(block: slice) -> None:
-            out[block, self.numbers] = Tiles(self.view(X[block])).memberships(*self._terms())
+            out[block] = Tiles(self.view(X[block])).memberships(prototypes, rule)
 
         map_blocks(fill, len(X), _BATCH_ROWS)
         return out

@@ -13,7 +13,7 @@ from coterie.algorithms.prototypes.moments import (
 )
 from coterie.algorithms.prototypes.rules import Rule, share
 from coterie.arrays import Floats, Ints
-from coterie.blocks import map_blocks
+from coterie.blocks import fill_rows, map_blocks
 from coterie.distances.folds import Squares, fill_totals
 from coterie.jit import kernel
 
@@ -53,8 +53,11 @@ class Tiles:
         self.n_rows, self.features = rows.shape
         count = max(1, -(-self.n_rows // (256 if self.features <= 32 else 64)))
         self.width = max(1, -(-self.n_rows // (32 * count))) * 32
-        self.values = np.zeros((count, self.features, self.width))
-        _transpose(np.ascontiguousarray(rows), self.values)
+        rows, width = np.ascontiguousarray(rows), self.width
+        self.values = fill_rows(
+            (count, self.features, width),
+            lambda block, out: _transpose(rows[block.start * width :], out),
+        )
         self.weights = np.zeros((count, self.width))
         self.weights.ravel()[: self.n_rows] = 1 if weights is None else weights
 
@@ -110,9 +113,10 @@ class Tiles:
 def _transpose(rows: Floats, tiles: Floats) -> None:
     width = tiles.shape[2]
     for tile in range(len(tiles)):
-        for j in range(min(width, len(rows) - tile * width)):
+        for j in range(width):
+            row = tile * width + j
             for f in range(rows.shape[1]):
-                tiles[tile, f, j] = rows[tile * width + j, f]
+                tiles[tile, f, j] = rows[row, f] if row < len(rows) else 0.0
 
 
 @kernel

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coterie.arrays import Floats
+from coterie.blocks import fill_rows
 from coterie.jit import kernel
 
 
@@ -18,15 +19,16 @@ class View:
     axes: Floats | None = None
 
     def __call__(self, X: Floats) -> Floats:
-        rows = X - self.origin
-        rows /= self.scale
-        if self.tamed:
-            np.arcsinh(rows, out=rows)
-        if self.axes is None:
-            return np.ascontiguousarray(rows)
-        out = np.empty((len(rows), len(self.axes)))
-        _project(np.ascontiguousarray(rows), np.ascontiguousarray(self.axes), out)
-        return out
+        def fill(block: slice, out: Floats) -> None:
+            rows = out if self.axes is None else np.empty(X[block].shape)
+            np.subtract(X[block], self.origin, out=rows)
+            rows /= self.scale
+            if self.tamed:
+                np.arcsinh(rows, out=rows)
+            if self.axes is not None:
+                _project(rows, np.require(self.axes, float, ["C", "W"]), out)
+
+        return fill_rows((len(X), X.shape[1] if self.axes is None else len(self.axes)), fill)
 
     def onto(self, axes: Floats) -> "View":
         """The same, followed by a product with these axes, one in each row."""

@@ -74,3 +74,9 @@ def test_exactly_k_clusters_numbered_by_size(seed, n, share):
     assert len(sizes) == k
     assert sizes[-1] > 0
     assert list(sizes) == sorted(sizes, reverse=True)
+
+
+def test_a_far_off_lump_of_copies_is_a_cluster():
+    X = make_blobs(600, centers=[[0, 0], [12, 0]], random_state=0)[0]
+    labels = DensityPeaks().fit_predict(np.vstack([X, np.full((45, 2), 60)]))
+    assert list(np.bincount(labels)) == [300, 300, 45]

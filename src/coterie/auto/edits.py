@@ -133,7 +133,10 @@ class Editor:
         self.rows = field.plain.all_rows[self.probe]
         self.neighbors = field.neighbors_among(self.probe, 6)
         self._drafts: dict[Revision, Draft] = {}
-        self.sureness = self._sureness()
+        around = field.neighbors_among(np.arange(len(field.X)), 6)
+        self.sureness = self._sureness(around)
+        everywhere = field.plain.all_rows
+        self._reach = np.linalg.norm(everywhere - everywhere[around[:, :3][:, -1]], axis=1)
 
     def field_labels(self, revision: Revision) -> Ints:
         return compacted(revision.labels(self._all_labels))
@@ -141,10 +144,9 @@ class Editor:
     def panel_at(self, rows: Ints) -> Ints:
         return self._all_labels.take(rows, axis=1)
 
-    def _sureness(self) -> Floats:
+    def _sureness(self, neighbors: Ints) -> Floats:
         """For each row of the field, how often likely candidates put its neighbours with it."""
         field = self.search.field
-        neighbors = field.neighbors_among(np.arange(len(field.X)), 6)
         likely = 1 + np.argsort(-self.evidence[1:], kind="stable")[:8]
         if not len(likely):
             return np.ones(len(field.X))
@@ -161,6 +163,10 @@ class Editor:
         inside = (self.search.outposts.locate(X[hints.rows]) < 0)[ends].all(axis=1)
         ends, together = ends[inside], together[inside]
         doubt = HINT_DOUBT + (0.5 - HINT_DOUBT) * (1 - self.sureness[rows][ends].prod(axis=1))
+        # Neighbours mostly belong together wherever the borders run, so that is no news.
+        first, second = self.search.field.plain.all_rows[rows[ends.T]]
+        close = np.linalg.norm(first - second, axis=1) <= self._reach[rows[ends]].sum(axis=1)
+        doubt = np.where(close & together, 0.5, doubt)
         weights = np.log((1 - doubt) / doubt).clip(1e-3)
         return Evidence(self.panel_at(rows), ends, np.where(together, weights, -weights))
 

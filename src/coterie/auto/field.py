@@ -47,7 +47,8 @@ class Field:
         self._standard = standard
         rank = len(principal_axes(standard(X), weights, MOST_SHAPE_DIMENSIONS + 1)[1])
         self.is_table = rank > MOST_SHAPE_DIMENSIONS
-        self.core, counts = draw(weights, TABLE_CORE if self.is_table else SHAPE_CORE, rng)
+        self.votes = weights if self.is_table else self._without_spikes()
+        self.core, counts = draw(self.votes, TABLE_CORE if self.is_table else SHAPE_CORE, rng)
         self.core_weights = counts / counts.mean()
         # Columns of a table get one scale, and their tails are drawn in so that no outlier steers.
         tamed = View(np.median(X, axis=0), standard.scale, tamed=True)
@@ -57,6 +58,13 @@ class Field:
         if not self.is_table and len(self._axes) < rank:  # one column dwarfs another
             self._view, self._rows = standard, standard(X[self.core])
             self._axes, self._deviations = principal_axes(self._rows, self.core_weights, rank)
+
+    def _without_spikes(self) -> Floats:
+        """The weights, but none far above its neighbours': one row's copies make no shape."""
+        if np.ptp(self.weights) == 0:
+            return self.weights
+        around = self.weights[self.terrain.landscape.neighbors.rows[:, :COPY_NEIGHBORS]]
+        return np.minimum(self.weights, 4 * around.max(axis=1))
 
     @cached_property
     def terrain(self) -> Terrain:
@@ -73,7 +81,7 @@ class Field:
         ridge = 1e-3 if self.is_table else 1e-7 + axes**2 @ rounding_variances(self._rows)
         view = self._view.onto(axes)
         return Space(
-            self, view, ridge + _spread_of_copies(view(self.X[self.core]), self.weights[self.core])
+            self, view, ridge + _spread_of_copies(view(self.X[self.core]), self.votes[self.core])
         )
 
     @cached_property

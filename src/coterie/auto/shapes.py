@@ -66,7 +66,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
 
 def _unparted(field: Field, mixture: Candidate) -> Ints:
     neighbors = np.ascontiguousarray(field.terrain.landscape.neighbors.rows[:, :12])
-    weights = field.weights / field.weights.min()
+    weights = field.votes / field.votes.min()
     return unparted_pairs(field.whitened.all_rows, weights, neighbors, mixture.labels)
 
 

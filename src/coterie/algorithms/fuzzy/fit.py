@@ -63,7 +63,13 @@ def fit_fuzzy(
         placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
         if hinted is None:
             break
-        moved = keep_hints(hints, hinted.memberships, may_add=not fixed)
+        # A doubtful hint is weighed against the rows alone, or it would vouch for itself.
+        unswayed = (
+            Tiles(view(X[hints.rows])).memberships(outcome.prototypes, recipe.rule) ** recipe.m
+        )
+        moved = keep_hints(
+            hints, hinted.memberships if hints.trusted else unswayed, may_add=not fixed
+        )
         if moved.max() < len(outcome.prototypes.centers):
             placed.overrule(hints.rows, moved, hinted.memberships)
             break

@@ -43,8 +43,11 @@ def survey(index: NeighborIndex, weights: Floats) -> Landscape:
     # Evenly spaced rows fluctuate less than random ones, and more rows hold deeper chance valleys.
     noise = 1.48 * dimension * np.median(np.abs(growth - np.median(growth)))
     lift = _lift(weights, neighbors.rows)
-    # Even spacing proves nothing among few rows, nor on a grid whose counts are random.
-    noise = np.clip(noise, 0.1 if scale > SCALE // 2 and lift.std() < 0.1 else 0.35, 0.5)
+    # Even spacing proves nothing among few rows, and on a grid the counts have noise of their own.
+    least = (
+        0.1 if lift.std() < 0.1 else np.sqrt(weights.sum() / (weights @ weights)).clip(0.1, 0.35)
+    )
+    noise = np.clip(noise, least if scale > SCALE // 2 else 0.35, 0.5)
     unit = (np.log(max(n, 100)) / 7) ** 1.8 * (noise / 0.35) ** 0.85 / np.sqrt(scale)
     capped = min(dimension, MOST_DIMENSIONS)
     levels = lift - capped * log_radius(scale)

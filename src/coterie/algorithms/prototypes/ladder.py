@@ -41,9 +41,12 @@ def descend(
 
 def _merge_cheapest(moments: Moments, merge_costs: MergeCosts, merges: int) -> Moments:
     first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
-    costs = merge_costs(moments, first, second)
+    costs, limit = merge_costs(moments, first, second), np.inf
     for left in reversed(range(merges)):
-        a, b = first[costs.argmin()], second[costs.argmin()]
+        pair = costs.argmin()
+        if costs[pair] > limit:  # a jump: the rung before it is the one that matters
+            break
+        a, b, limit = first[pair], second[pair], 2 * abs(costs[pair])
         moments = moments.merged(a, b)
         if left:
             kept = (first != b) & (second != b)

@@ -1,0 +1,136 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, make_moons
+from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture
+
+from coterie import AutoCluster, DensityPeaks
+from coterie.algorithms.prototypes.mixture import Mixture, moments_of
+from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
+from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.auto.measures import agreements
+
+
+def crossing_gaussians():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    return rng.normal(size=(2000, 2)) * np.array([[3, 0.3], [0.3, 3]])[y] + 2.5 * y[:, None] * [
+        0,
+        1,
+    ], y
+
+
+def moons_in_six_columns():
+    X, y = make_moons(800, noise=0.05, random_state=0)
+    return np.c_[X, np.random.default_rng(0).normal(size=(800, 4)) * 0.01], y
+
+
+PROBLEMS = {
+    "moons": (make_moons(500, noise=0.06, random_state=0), 1),
+    "rings": (make_circles(800, noise=0.04, factor=0.5, random_state=0), 1),
+    "moons in six columns": (moons_in_six_columns(), 1),
+    "crossing Gaussians": (crossing_gaussians(), 0.7),
+    "thirty rows": (make_blobs(30, centers=[[0, 0], [9, 0], [0, 9]], random_state=0), 1),
+    "a hundred columns": (make_blobs(600, 100, centers=6, cluster_std=6, random_state=0), 1),
+    "forty clusters": (make_blobs(2400, 12, centers=40, random_state=0), 1),
+    "iris": (load_iris(return_X_y=True), 0.85),
+    "wine, unscaled": (load_wine(return_X_y=True), 0.85),
+}
+
+
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_one_call_suits_shapes_and_tables(name):
+    (X, y), least = PROBLEMS[name]
+    model = AutoCluster().fit(X)
+    assert adjusted_rand_score(y, model.labels_) >= least
+    np.testing.assert_array_equal(model.predict(X), model.labels_)
+    np.testing.assert_array_equal(model.best_estimator_.predict(X), model.labels_)
+    assert (model.runner_up_ >= 0).all()
+
+
+def test_nearly_all_noise_is_one_cluster():
+    rng, found = np.random.default_rng(0), []
+    for features in (1, 2, 3, 4, 8, 30) * 5:
+        for draw in (rng.random, rng.standard_normal):
+            found.append(AutoCluster().fit(draw((rng.integers(200, 600), features))))
+    assert np.mean([model.n_clusters_ == 1 for model in found]) >= 0.95
+    assert found[0].candidates_[0].description == "no groups"
+
+
+@pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])
+def test_rounded_noise_is_one_cluster(method):
+    assert (
+        method().fit(np.random.default_rng(0).normal(0, 10, (10_000, 2)).round()).n_clusters_ == 1
+    )
+
+
+def test_a_much_repeated_row_is_no_cluster_of_its_own():
+    X, y = make_blobs(300, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
+    labels = AutoCluster().fit_predict(np.vstack([X, np.repeat(X[:4], 60, axis=0)]))
+    assert adjusted_rand_score(y, labels[:300]) == 1
+
+
+def test_candidates_list_the_winner_and_then_other_sizes():
+    model = AutoCluster().fit(load_iris().data)
+    sizes, evidence = zip(*((c.n_clusters, c.evidence) for c in model.candidates_), strict=True)
+    assert sizes[0] == model.n_clusters_
+    assert len(set(sizes)) == len(sizes) > 3
+    assert list(evidence) == sorted(evidence, reverse=True)
+
+
+def test_clear_groups_are_more_stable_than_slices_of_noise():
+    clear = AutoCluster().fit(make_blobs(400, 6, centers=5, random_state=0)[0])
+    sliced = AutoCluster(5).fit(np.random.default_rng(0).normal(size=(400, 6)))
+    assert sliced.stability_ < 0.6 < 0.95 < clear.stability_
+
+
+def test_errors_gather_among_the_least_confident_rows():
+    X, y = make_blobs(3000, centers=[[0, 0], [4, 0], [0, 4]], random_state=0)
+    model = AutoCluster().fit(X)
+    majority = np.array([np.bincount(y[model.labels_ == k]).argmax() for k in range(3)])
+    wrong = majority[model.labels_] != y
+    assert wrong[np.argsort(model.confidence_)[:300]].sum() > 0.5 * wrong.sum() > 0
+
+
+def test_hints_join_and_split_whole_clusters():
+    X, y = make_blobs(600, centers=[[0, 0], [12, 0], [30, 0], [30, 2.2]], random_state=0)
+    first, second, third, fourth = (np.flatnonzero(y == k) for k in range(4))
+    low, high = third[np.argsort(X[third, 1])], fourth[np.argsort(-X[fourth, 1])]
+    must, cannot = np.c_[first[:3], second[:3]], np.c_[low[:12], high[:12]]
+    assert AutoCluster().fit(X).n_clusters_ == 3
+    labels = AutoCluster().fit_predict(X, must_link=must, cannot_link=cannot)
+    assert set(labels[y < 2]) == {0}
+    assert adjusted_rand_score(y[y >= 2], labels[y >= 2]) > 0.3
+
+
+@pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])
+@pytest.mark.parametrize("features", [8, 40])
+def test_a_small_far_cluster_survives_the_sample(method, features):
+    X, y = make_blobs(60_000 if features == 8 else 25_000, features, centers=5, random_state=0)
+    X[:20], y[:20] = X[y == 0][:20] + 80, 5
+    model = method().fit(X)
+    assert adjusted_rand_score(y, model.labels_) == 1
+    assert (model.n_rows_searched_ if method is AutoCluster else len(model.sample_indices_)) < len(
+        X
+    ) / 2
+
+
+def test_agreements_are_adjusted_rand_indices():
+    labels = np.random.default_rng(0).integers(0, [[1], [2], [3], [9]], (4, 50))
+    expected = [[adjusted_rand_score(a, b) for b in labels] for a in labels]
+    np.testing.assert_allclose(agreements(labels), expected, atol=1e-12)
+
+
+def test_the_mixture_is_scikit_learns_where_it_has_no_prior():
+    X, y = load_iris(return_X_y=True)
+    kind, tiles = Mixture(0, 0.0), Tiles(X)
+    start = moments_of(X, np.ones(150), y)
+    shapes = [np.cov(X[y == k].T, bias=True) for k in range(3)]
+    np.testing.assert_allclose(kind.shapes(start), shapes)
+    settings = {
+        "weights_init": [1 / 3] * 3,
+        "means_init": start.means,
+        "precisions_init": np.linalg.inv(shapes),
+    }
+    theirs = GaussianMixture(3, reg_covar=0, max_iter=2, tol=1e9, **settings).fit(X)
+    ours = tiles.memberships(kind.gaussians(kind.fit(tiles, start, 2)), Rule(POSTERIOR))
+    np.testing.assert_allclose(ours, theirs.predict_proba(X), atol=1e-9)

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused before it is loaded. docs/tables.md states them."""
+"""Sizes past which input is refused before it is loaded. docs/limits.md states them."""
 
 from coterie.tables.wording import InputError
 

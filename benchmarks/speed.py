@@ -12,7 +12,7 @@ from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import silhouette_score
 from sklearn.mixture import GaussianMixture
-from timing import best_time, header, peak_mib, race, seconds
+from timing import best_time, header, peak_mib, race, report, seconds
 
 import coterie
 from coterie.blocks import thread_count
@@ -20,7 +20,8 @@ from coterie.blocks import thread_count
 HDBSCAN_SCRIPT = """
 import sys, pandas, sklearn.cluster
 table = pandas.read_csv(sys.argv[1]).select_dtypes("number").dropna()
-print(sklearn.cluster.HDBSCAN(copy=True).fit_predict((table - table.mean()) / table.std()).max() + 1)
+labels = sklearn.cluster.HDBSCAN(copy=True).fit_predict((table - table.mean()) / table.std())
+print(labels.max() + 1)
 """
 
 
@@ -87,15 +88,14 @@ def fuzzy(_):
     theirs = per_iteration(
         lambda n: GaussianMixture(10, max_iter=n, tol=0, init_params="k-means++")
     )
-    print(
-        f"| One Mahalanobis iteration of the same | GaussianMixture | {seconds(theirs)} | {seconds(ours)} | {theirs / ours:.3g} | 6 |"
-    )
+    report("One Mahalanobis iteration of the same", ours, "GaussianMixture", theirs, 6)
     X, hints = X[:100_000], random_hints(y[:100_000] + 1, 10_000, seed=0)
     notes = []
     for model in (coterie.AFCC(), coterie.MSCAPC(), coterie.AutoCluster()):
         plain, hinted = (best_time(lambda h=h, m=model: m.fit(X, **h)) for h in ({}, hints))
         notes.append(
-            f"{model}: 10,000 hints on 100,000 rows take {hinted / plain:.2f} times {seconds(plain)} (target 2)"
+            f"{model}: 10,000 hints on 100,000 rows "
+            f"take {hinted / plain:.2f} times {seconds(plain)} (target 2)"
         )
     return notes
 
@@ -115,9 +115,7 @@ def auto(data):
     for one in sets:
         k_means_search(one.X)
     theirs = time.perf_counter() - start
-    print(
-        f"| AutoCluster, the suite | k-means by silhouette | {seconds(theirs)} | {seconds(ours)} | {theirs / ours:.3g} | 2 |"
-    )
+    report("AutoCluster, the suite", ours, "k-means by silhouette", theirs, 2)
 
 
 def questions(_):
@@ -133,7 +131,8 @@ def questions(_):
             session.ask()
             times.append(time.perf_counter() - start)
         notes.append(
-            f"Next question, 100,000 x {features}: {seconds(np.mean(times))}, 1/{first / np.mean(times):.0f} of the first fit (target 1/50)"
+            f"Next question, 100,000 x {features}: {seconds(np.mean(times))}, "
+            f"1/{first / np.mean(times):.0f} of the first fit (target 1/50)"
         )
     return notes
 

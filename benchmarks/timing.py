@@ -39,7 +39,10 @@ def header():
 
 def race(work, ours, peer_name, peer, target):
     """Print one row of the table that `header` starts, and return the ratio."""
-    mine, theirs = best_time(ours), best_time(peer)
+    return report(work, best_time(ours), peer_name, best_time(peer), target)
+
+
+def report(work, mine, peer_name, theirs, target):
     ratio = theirs / mine
     verdict = f"{target:.3g}" + ("" if ratio >= target else " (missed)")
     cells = [work, peer_name, seconds(theirs), seconds(mine), f"{ratio:.3g}", verdict]

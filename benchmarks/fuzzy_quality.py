@@ -6,7 +6,7 @@ import numpy as np
 from datasets import for_hints, parser, random_hints, real_tables
 from sklearn.datasets import load_iris
 
-from coterie import MSCAPC
+from coterie import MSCAPC, FuzzyCMeans
 from coterie.metrics import clustering_accuracy
 
 SEEDS = 3
@@ -33,11 +33,24 @@ def peer_score(table, hints, seed):
         return None
 
 
+def distance_from_scikit_fuzzy(X, m):
+    """The largest difference between centres, 29 iterations after the same first ones."""
+    import skfuzzy
+
+    shares = np.random.default_rng(0).dirichlet(np.full(3, 0.1), len(X)).T
+    start = shares**m @ X / (shares**m).sum(axis=1, keepdims=True)
+    theirs = skfuzzy.cmeans(X.T, 3, m, error=0, maxiter=30, init=shares)[0]
+    ours = FuzzyCMeans(init=start, m=m, max_iter=29, tol=0).fit(X).cluster_centers_
+    return np.abs(np.sort(ours, axis=0) - np.sort(theirs, axis=0)).max()
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--no-peer", action="store_true", help="MPCKMeans takes many minutes")
     options = arguments.parse_args()
     X, y = load_iris(return_X_y=True)
+    for m in (2, 1.7):
+        print(f"FCM at m = {m}: within {distance_from_scikit_fuzzy(X, m):.0e} of scikit-fuzzy")
     for count, target in ((0, 0.93), (100, 0.97)):
         fits = (
             MSCAPC(3, random_state=s).fit(X, **random_hints(y + 1, count, s)) for s in range(20)

@@ -26,6 +26,7 @@ plugins:
             docstring_section_style: list
             # Docstrings leave out parameters that need no words, and describe several on a line.
             docstring_options: { warnings: false }
+            extensions: [docs/example_headings.py]
             heading_level: 3
             show_root_heading: true
             show_root_full_path: false

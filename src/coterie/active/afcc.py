@@ -4,15 +4,19 @@ import numpy as np
 
 from coterie.active.answers import Knowledge
 from coterie.active.questions import Question
+from coterie.algorithms.prototypes.view import centred_view
 from coterie.arrays import Floats, Ints
 from coterie.estimators.fuzzy import AFCC
+
+BORDER = 0.7  # the greatest membership of a row on a border
+PARTNERS = 3  # the nearest rows across it that are tried
 
 
 def afcc_question(X: Floats, rows: Ints, k: int, known: Knowledge) -> Question | None:
     """Among these `rows` of X, the weakest member of the cluster with the largest fuzzy
     hypervolume, paired with the nearest row of the cluster that is its runner-up.
     """
-    sample, hints = X[rows], known.hints
+    sample, hints = centred_view(X[rows], np.ones(len(rows)))(X[rows]), known.hints
     position = {row: place for place, row in enumerate(rows.tolist())}
     ends = np.array([position.get(row, -1) for row in hints.rows.tolist()], np.int64)[hints.ends]
     inside = (ends >= 0).all(axis=1)
@@ -23,9 +27,11 @@ def afcc_question(X: Floats, rows: Ints, k: int, known: Knowledge) -> Question |
     volumes = np.array([_log_hypervolume(sample, shares**2) for shares in model.membership_.T])
     labels, asked = model.labels_, np.isin(rows, known.asked)
     # Each cluster's turn comes as the vaguer ones run out of rows on their borders.
-    for row in np.lexsort((model.confidence_, -volumes[labels], model.confidence_ > 0.7, asked)):
+    inland = model.confidence_ > BORDER
+    for row in np.lexsort((model.confidence_, -volumes[labels], inland, asked)):
         others = np.flatnonzero(labels == model.runner_up_[row])
-        for other in others[np.argsort(((sample[others] - sample[row]) ** 2).sum(axis=1))[:3]]:
+        gaps = np.linalg.norm(sample[others] - sample[row], axis=1)
+        for other in others[np.argsort(gaps)[:PARTNERS]]:
             if known.is_open(int(rows[row]), int(rows[other])):
                 worth = 2 * (1 - model.confidence_[row]) / len(X)
                 return Question(int(rows[row]), int(rows[other]), "border", float(worth))

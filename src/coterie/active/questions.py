@@ -10,6 +10,9 @@ from coterie.auto.edits import Draft, Editor, Evidence
 
 TRIED, WEIGHED = 12, 150  # the edits that propose a question, and those that it is judged by
 UNSURE_DISCOUNT = 0.3  # on a question between clusters that a person could not tell apart before
+ASKED_SURENESS, LEAST_DOUBT = 0.95, 0.02  # of a row that has been asked about, and of any row
+TYPICAL_ROWS = 4
+OFF_CENTRE, REPEAT = 0.1, 0.3  # what these count against a typical row, beside its sureness
 
 
 class Question(NamedTuple):
@@ -72,20 +75,20 @@ class Asker:
         """The least sure row, against a typical row of its likeliest rival or its own cluster."""
         labels, neighbors = self.draft.labels, self.editor.neighbors
         sureness = ((labels[neighbors] == labels[:, None]).mean(axis=1) + self._sureness) / 2
-        sureness = np.where(self._asked, np.maximum(sureness, 0.95), sureness)
+        sureness = np.where(self._asked, np.maximum(sureness, ASKED_SURENESS), sureness)
         waiting = np.flatnonzero(~np.isin(self.rows, self.known.placed))
         for row in waiting[np.argsort(sureness[waiting], kind="stable")].tolist():
             around = labels[neighbors[row]]
             refused = labels[np.isin(self.rows, self.known.kept_apart_from(self.rows[row]))]
-            for cluster in dict.fromkeys(
-                [*around[around != labels[row]][:1], labels[row], *around]
-            ):
-                partners = () if cluster in refused else self._typical(labels == cluster, True)
-                if (
-                    partner := next((j for j in partners if self._is_open(row, j)), None)
-                ) is not None:
-                    worth = 2 * min(0.5, 1.02 - sureness[row]) / len(self.editor.search.field.X)
-                    return self._question(row, partner, "border", worth)
+            rival = around[around != labels[row]][:1]
+            for cluster in dict.fromkeys([*rival, labels[row], *around]):
+                if cluster in refused:
+                    continue
+                for partner in self._typical(labels == cluster, reuse=True):
+                    if self._is_open(row, partner):
+                        doubt = min(0.5, 1 + LEAST_DOUBT - sureness[row])
+                        worth = 2 * doubt / len(self.editor.search.field.X)
+                        return self._question(row, partner, "border", worth)
         return None
 
     def _typical(self, members: Bools, reuse: bool = False) -> list[int]:
@@ -96,9 +99,9 @@ class Asker:
         gaps = self.editor.rows[rows]
         gaps -= gaps.mean(axis=0)
         squares = np.einsum("ij,ij->i", gaps, gaps)
-        cost = 0.1 * squares / (squares.mean() or 1.0) - self._sureness[rows]
-        cost += 0 if reuse else 0.3 * self._asked[rows]
-        return list(rows[np.argsort(cost, kind="stable")[:4]])
+        cost = OFF_CENTRE * squares / (squares.mean() or 1.0) - self._sureness[rows]
+        cost += 0 if reuse else REPEAT * self._asked[rows]
+        return list(rows[np.argsort(cost, kind="stable")[:TYPICAL_ROWS]])
 
     def _is_open(self, i: int, j: int) -> bool:
         return self.known.is_open(int(self.rows[i]), int(self.rows[j]))

@@ -9,7 +9,7 @@ import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
 from coterie.blocks import map_blocks, take_rows
-from coterie.distances import Points, as_points
+from coterie.distances import Coordinates, Points, as_points
 
 
 class Distinct(NamedTuple):
@@ -66,7 +66,14 @@ def distinct_points(
         distinct = distinct_in_matrix(X, weights)
         return distinct, points.take(distinct.first)
     distinct = distinct_rows(X, weights)
-    return distinct, as_points(take_rows(X, distinct.first), metric, p, distinct.weights)
+    points = as_points(take_rows(X, distinct.first), metric, p, distinct.weights)
+    if metric == "cosine" and isinstance(points, Coordinates):
+        # Rows that point the same way are copies to this metric.
+        ways = distinct_rows(points.rows, distinct.weights)
+        if len(ways.first) < len(points):
+            first, inverse = distinct.first[ways.first], ways.inverse[distinct.inverse]
+            return Distinct(first, ways.weights, inverse), points.take(ways.first)
+    return distinct, points
 
 
 def _fold_copies(order: Ints, starts: Bools, weights: Floats | None) -> Distinct:

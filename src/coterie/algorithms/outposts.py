@@ -58,11 +58,24 @@ def find_outposts(X: Floats, weights: Floats, sample_size: int) -> Outposts:
     if len(X) <= sample_size or most < LEAST_ROWS:
         return Outposts(Coordinates(metric, centers), radii)
     points = Coordinates(metric, metric.embed(X))
-    for center, gaps in _nearest_distances(points, *_seeds(points, weights, most), most):
-        radius = _clear_radius(gaps[: most + 1])
+    nearest = _nearest_distances(points, *_seeds(points, weights, most), most)
+    balls = [(center, _clear_radius(gaps[: most + 1])) for center, gaps in nearest]
+    for center, radius in balls + _far_lumps(points, weights):
         if radius and not (center.distances(Coordinates(metric, centers)) <= radii).any():
             centers, radii = np.vstack([centers, center.rows]), np.append(radii, radius)
     return Outposts(Coordinates(metric, centers), radii)
+
+
+def _far_lumps(points: Coordinates, weights: Floats) -> list[tuple[Coordinates, float]]:
+    """Balls around much-copied rows that lie far beyond all the rows that are not."""
+    copied = weights >= LEAST_ROWS * np.median(weights[:: 1 + len(weights) // 1000])
+    if not copied.any():
+        return []
+    others = points.take(np.flatnonzero(~copied)[:: 1 + len(points) // _TRAVERSED_ROWS])
+    middle = Coordinates(points.metric, others.rows.mean(axis=0, keepdims=True))
+    reach, lumps = middle.distances(others).max(), points.take(np.flatnonzero(copied))
+    far = np.flatnonzero(middle.distances(lumps)[0] > (2 + CLEARANCE) * reach)
+    return [(lumps.take(slice(row, row + 1)), float(reach)) for row in far[:_CELLS]]
 
 
 def _seeds(points: Coordinates, weights: Floats, most: int) -> tuple[Floats, Floats]:

@@ -6,10 +6,17 @@ import numpy as np
 
 from coterie.arrays import Floats, Ints
 
+ROWS_PER_CLUSTER = 20
+
 
 class Sample(NamedTuple):
     rows: Ints
     weights: Floats
+
+
+def enough_for(k: int | None, size: float) -> float:
+    """The size of a sample, raised to suit the number of clusters, if that is given."""
+    return max(size, ROWS_PER_CLUSTER * (k or 0))
 
 
 def draw(weights: Floats, size: int, rng: np.random.Generator) -> Sample:

@@ -17,7 +17,7 @@ from coterie.algorithms.distinct import Distinct
 from coterie.algorithms.nearest_rows import NearestRows
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.arrays import Floats
-from coterie.auto.candidates import Candidate
+from coterie.auto.candidates import Candidate, labelled
 from coterie.auto.edits import PRIOR_WEIGHT, Editor
 from coterie.auto.search import Search
 from coterie.blocks import take_rows
@@ -58,11 +58,10 @@ class Solver:
             shares = _shares(placed.take(hints.rows), count)
             moved = keep_hints(hints, shares, may_add=self._k is None)
             count = max(count, int(moved.max()) + 1)
-            placed.overrule(
-                hints.rows, moved, np.pad(shares, ((0, 0), (0, count - shares.shape[1])))
-            )
+            shares = np.pad(shares, ((0, 0), (0, count - shares.shape[1])))
+            placed.overrule(hints.rows, moved, shares)
         if self._k is not None:
-            fill_empty_clusters(hints, placed.labels, placed.confidence, self._k)
+            fill_empty_clusters(hints, placed, self.distinct.inverse, self._k)
         numbers = numbering(placed.labels, np.ones(len(self.X)), count, self.distinct.inverse)
         # A cluster that the hints have emptied goes where its rows went.
         for emptied in np.flatnonzero(numbers > numbers[placed.labels].max()):
@@ -80,11 +79,8 @@ class Solver:
         revision = editor.revise(evidence).revision
         winner = base = editor.candidates[revision.base]
         if revision.edits:
-            labels, words = (
-                editor.field_labels(revision),
-                f"{base.description}, revised by the hints",
-            )
-            winner = Candidate(base.method, words, int(labels.max()) + 1, labels=labels)
+            words = f"{base.description}, revised by the hints"
+            winner = labelled(base.method, words, editor.field_labels(revision))
         scores = PRIOR_WEIGHT * editor.evidence + evidence.score(evidence.panel)
         lead = max(scores.max(), scores[revision.base] + len(revision.edits))
         rivals = (
@@ -113,10 +109,8 @@ class Solver:
         elif winner.method == "peaks" or not field.is_table:
             inner = NearestRows(field.terrain.index.points, winner.labels)
         else:
-            view, inner = (
-                field.plain.view,
-                NearestRows(as_points(field.plain.all_rows), winner.labels),
-            )
+            view = field.plain.view
+            inner = NearestRows(as_points(field.plain.all_rows), winner.labels)
         numbers = np.arange(winner.n_clusters + len(outposts.radii))
         return Composed(view, inner, NearestCenter(means), outposts, numbers)
 

@@ -14,7 +14,7 @@ from coterie.algorithms.assignment import cluster_means, compacted
 from coterie.arrays import Floats, Ints
 from coterie.auto.parts import Parts, find_parts
 from coterie.auto.search import Search
-from coterie.hints import Hints
+from coterie.hints import HINT_DOUBT, Hints
 from coterie.jit import kernel
 
 # Charges, in log odds. One hint is worth 3.9, so it can split off a part that few links hold, but
@@ -23,9 +23,9 @@ SPLIT, MOVE, JOIN = 1.5, 2.5, 4.0
 CUT, PULL = 8.0, 4.0  # times the root of the share of links that an edit cuts, and that it joins
 SOURCE_DOUBT, SLIVER = 0.25, 0.3  # for a part from an unlikely candidate, and for a small one
 PRIOR_WEIGHT = 0.5  # of a candidate's evidence against hints
-HINT_DOUBT = 0.02
 BASES = 3  # candidates that are tried with edits, beside the one that wins without hints
-PROBE_ROWS = 1500
+PROBE_ROWS, NEIGHBORS = 1500, 6
+VOTERS = 8  # the likeliest candidates, whose agreement makes a row sure
 JUDGING_HINTS = 1000  # at most this many shape the clusters; all are kept in the end
 MOST_EDITS = 100
 _REMEMBERED_DRAFTS = 24
@@ -99,11 +99,8 @@ class Draft:
 @kernel
 def _add_hints(parts: Parts, evidence: Evidence, labels: Ints, odds: Floats) -> None:
     for part in range(len(odds)):
-        pieces, piece, home = (
-            evidence.panel[parts.source[part]],
-            parts.piece[part],
-            parts.home[part],
-        )
+        pieces = evidence.panel[parts.source[part]]
+        piece, home = parts.piece[part], parts.home[part]
         left_behind = 0.0
         for hint in range(len(evidence.ends)):
             a, b = evidence.ends[hint, 0], evidence.ends[hint, 1]
@@ -126,14 +123,13 @@ class Editor:
         self.evidence = np.array([one.evidence for one in self.candidates])
         self._all_labels = np.array([one.labels for one in self.candidates], np.int16)
         count = min(PROBE_ROWS, len(field.core))
-        self.probe = field.core[
-            np.sort(np.random.default_rng(0).permutation(len(field.core))[:count])
-        ]
+        drawn = np.random.default_rng(0).permutation(len(field.core))[:count]
+        self.probe = field.core[np.sort(drawn)]
         self.panel = self.panel_at(self.probe)
         self.rows = field.plain.all_rows[self.probe]
-        self.neighbors = field.neighbors_among(self.probe, 6)
+        self.neighbors = field.neighbors_among(self.probe, NEIGHBORS)
         self._drafts: dict[Revision, Draft] = {}
-        around = field.neighbors_among(np.arange(len(field.X)), 6)
+        around = field.neighbors_among(np.arange(len(field.X)), NEIGHBORS)
         self.sureness = self._sureness(around)
         everywhere = field.plain.all_rows
         self._reach = np.linalg.norm(everywhere - everywhere[around[:, :3][:, -1]], axis=1)
@@ -147,7 +143,7 @@ class Editor:
     def _sureness(self, neighbors: Ints) -> Floats:
         """For each row of the field, how often likely candidates put its neighbours with it."""
         field = self.search.field
-        likely = 1 + np.argsort(-self.evidence[1:], kind="stable")[:8]
+        likely = 1 + np.argsort(-self.evidence[1:], kind="stable")[:VOTERS]
         if not len(likely):
             return np.ones(len(field.X))
         agree = [
@@ -176,11 +172,9 @@ class Editor:
         if (k := self.search.k) is not None:
             prior = np.where([one.n_clusters == k for one in self.candidates], prior, -np.inf)
         scores = prior + evidence.score(evidence.panel)
-        bases = dict.fromkeys(
-            [int(prior.argmax()), *np.argsort(-scores, kind="stable")[:BASES].tolist()]
-        )
-        best, most = self.draft(Revision(int(prior.argmax()))), -np.inf
-        for base in bases:
+        unhinted, leaders = int(prior.argmax()), np.argsort(-scores, kind="stable")[:BASES]
+        best, most = self.draft(Revision(unhinted)), -np.inf
+        for base in dict.fromkeys([unhinted, *leaders.tolist()]):
             if prior[base] > most:  # else not even keeping every hint could make it win
                 draft, gained = self._improve(Revision(base), evidence)
                 if scores[base] + gained > most:
@@ -220,15 +214,11 @@ class Editor:
         whole = rest == 0
         smaller = np.minimum(parts.size, rest).clip(1)
         cut = np.sqrt(parts.links[each, parts.home] / (links_per_row * smaller))
-        pull = np.sqrt(
-            parts.links / (links_per_row * np.minimum(parts.size[:, None], sizes).clip(1))
-        )
+        smaller_joined = np.minimum(parts.size[:, None], sizes).clip(1)
+        pull = np.sqrt(parts.links / (links_per_row * smaller_joined))
         doubt = np.minimum(-self.evidence[parts.source], 10)
-        parting = np.where(
-            whole,
-            0,
-            CUT * cut + SOURCE_DOUBT * doubt + SLIVER * np.log(sizes[parts.home] / smaller),
-        )
+        sliver = np.log(sizes[parts.home] / smaller)
+        parting = np.where(whole, 0, CUT * cut + SOURCE_DOUBT * doubt + SLIVER * sliver)
         charges = (parting + np.where(whole, JOIN, MOVE))[:, None] - PULL * pull
         charges += self._remoteness(labels, sizes)[parts.home] * (parts.links == 0)
         charges[:, sizes == 0] = np.inf

@@ -5,12 +5,16 @@ from functools import cached_property
 import numpy as np
 
 from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.prototypes.ridges import (
+    rounding_variances,
+    spread_of_copies,
+    without_spikes,
+)
 from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.algorithms.prototypes.view import (
     View,
     centred_view,
     principal_axes,
-    rounding_variances,
     spreads,
 )
 from coterie.algorithms.sample import draw
@@ -21,7 +25,7 @@ from coterie.neighbors import NeighborIndex
 MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes mean something
 SHAPE_CORE, TABLE_CORE = 4000, 2000  # rows on which mixtures are fitted
 TABLE_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
-LINKS, COPY_NEIGHBORS = 10, 4
+LINKS = 10
 
 
 class Space:
@@ -60,11 +64,9 @@ class Field:
             self._axes, self._deviations = principal_axes(self._rows, self.core_weights, rank)
 
     def _without_spikes(self) -> Floats:
-        """The weights, but none far above its neighbours': one row's copies make no shape."""
         if np.ptp(self.weights) == 0:
             return self.weights
-        around = self.weights[self.terrain.landscape.neighbors.rows[:, :COPY_NEIGHBORS]]
-        return np.minimum(self.weights, 4 * around.max(axis=1))
+        return without_spikes(self.weights, self.terrain.landscape.neighbors.rows)
 
     @cached_property
     def terrain(self) -> Terrain:
@@ -80,9 +82,8 @@ class Field:
         axes = self._axes[:AXES] / self._deviations[:AXES, None]
         ridge = 1e-3 if self.is_table else 1e-7 + axes**2 @ rounding_variances(self._rows)
         view = self._view.onto(axes)
-        return Space(
-            self, view, ridge + _spread_of_copies(view(self.X[self.core]), self.votes[self.core])
-        )
+        copies = spread_of_copies(view(self.X[self.core]), self.votes[self.core])
+        return Space(self, view, ridge + copies)
 
     @cached_property
     def linear(self) -> Space:
@@ -109,15 +110,3 @@ class Field:
             return np.zeros((1, 1), np.int32)
         index = NeighborIndex(as_points(self.plain.all_rows[rows]))
         return index.nearest(min(count, len(rows) - 1)).rows
-
-
-def _spread_of_copies(rows: Floats, weights: Floats) -> float:
-    """The variance that copies would have if they filled the room around their row.
-
-    Without it, a row with many copies would be a perfectly tight cluster of its own.
-    """
-    extra = weights - weights.min()
-    if not extra.any() or len(rows) < 3:
-        return 0.0
-    room = NeighborIndex(as_points(rows, "sqeuclidean")).nearest(min(COPY_NEIGHBORS, len(rows) - 1))
-    return float(extra @ room.distances.mean(axis=1) / weights.sum() / rows.shape[1])

@@ -14,13 +14,8 @@ def agreements(labels: Ints, others: Ints | None = None) -> Floats:
     """The adjusted Rand index of each grouping (a row of `labels`) with each of the `others`."""
     columns = labels if others is None else others
     both = np.empty((len(labels), len(columns)))
-    _pairs_together(
-        labels,
-        columns,
-        others is None,
-        np.zeros((labels.max() + 1, columns.max() + 1), np.int32),
-        both,
-    )
+    table = np.zeros((labels.max() + 1, columns.max() + 1), np.int32)
+    _pairs_together(labels, columns, others is None, table, both)
     first, second = (np.array([_pairs(row) for row in side]) for side in (labels, columns))
     n = labels.shape[1]
     chance = np.outer(first, second) / max(1, n * (n - 1) / 2)

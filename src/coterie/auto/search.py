@@ -7,8 +7,9 @@ import numpy as np
 
 from coterie.algorithms import few
 from coterie.algorithms.assignment import renumbered
-from coterie.algorithms.outposts import find_outposts
-from coterie.algorithms.sample import draw
+from coterie.algorithms.outposts import Outposts, find_outposts
+from coterie.algorithms.sample import draw, enough_for
+from coterie.algorithms.strays import find_strays
 from coterie.arrays import Floats, Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
@@ -19,6 +20,7 @@ from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 
 SHAPE_ROWS, TABLE_ROWS = 20_000, 5000  # the most distinct rows that a search looks at
+UNCHOSEN_CUT, UNCHOSEN_SINGLE = -7.0, -8.0  # the evidence of groupings kept only for hints to pick
 
 
 class Search:
@@ -28,10 +30,12 @@ class Search:
         self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator
     ) -> None:
         narrow = rows.shape[1] <= MOST_SHAPE_DIMENSIONS
-        size = max(SHAPE_ROWS if narrow else TABLE_ROWS, 20 * (k or 0))
+        size = int(enough_for(k, SHAPE_ROWS if narrow else TABLE_ROWS))
         core = size if len(rows) <= size else SHAPE_CORE if narrow else TABLE_CORE
         self.outposts = find_outposts(rows, weights, core)
-        if k is not None and 2 * len(self.outposts.radii) > k:
+        if narrow and not len(self.outposts.radii):  # wider rows have their tails drawn in
+            self.outposts = find_strays(rows)
+        if k is not None and not _leave_room(self.outposts, rows, k):
             self.outposts = self.outposts.none()
         self.sample, counts = draw(weights, size, rng)
         inside = self.outposts.locate(rows[self.sample]) < 0
@@ -55,7 +59,7 @@ class Search:
         ranked = [
             replace(single, evidence=one.evidence) if one.n_clusters == 1 else one for one in ranked
         ]
-        return [*ranked, replace(single, evidence=-8.0)]
+        return [*ranked, replace(single, evidence=UNCHOSEN_SINGLE)]
 
     @cached_property
     def widened(self) -> list[Candidate]:
@@ -68,7 +72,9 @@ class Search:
                 *candidates.linked_groups(field, start, 2),
                 *candidates.round_groups(field, start, 2, None),
             ]
-        return _without_repeats(self.ranked + [replace(one, evidence=-7.0) for one in extra], field)
+        return _without_repeats(
+            self.ranked + [replace(one, evidence=UNCHOSEN_CUT) for one in extra], field
+        )
 
     def stand_ins(self, X: Floats) -> Ints:
         """The row of the field that is nearest to each of these."""
@@ -79,6 +85,12 @@ class Search:
     @cached_property
     def _index(self) -> NeighborIndex:
         return NeighborIndex(as_points(self.field.plain.all_rows))
+
+
+def _leave_room(outposts: Outposts, rows: Floats, k: int) -> bool:
+    """Whether most of the k clusters remain for the other rows, and those can fill them."""
+    count = len(outposts.radii)
+    return 2 * count <= k <= count + int((outposts.locate(rows) < 0).sum())
 
 
 def _without_repeats(found: list[Candidate], field: Field) -> list[Candidate]:

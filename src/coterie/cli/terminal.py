@@ -73,7 +73,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 @contextmanager
 def working(message: str) -> Iterator[None]:
-    """A bar for the current step on a terminal, and a word on standard error if Numba starts to compile."""
+    """A bar for the current step on a terminal, and a word if Numba starts to compile."""
     from numba.core import event
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 

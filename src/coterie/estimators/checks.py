@@ -49,12 +49,7 @@ def check_number(
 ) -> None:
     """Refuse all but a finite number from `least` (or just `above` it) to `most`."""
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if (
-        is_number
-        and np.isfinite(value)
-        and least <= value <= most
-        and not (above and value == least)
-    ):
+    if is_number and least <= value <= most and value < np.inf and not (above and value == least):
         return
     kind = "a whole number" if whole else "a number"
     bounds = f"above {least}" if above else f"of at least {least}"
@@ -63,5 +58,5 @@ def check_number(
 
 
 def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
-    if not isinstance(value, str | bool | None) or value not in choices:
+    if not isinstance(value, str | bool | np.bool_ | None) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")

@@ -23,6 +23,9 @@ from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
 from coterie.hints import Hints
 
+MOST_SHAPED_FEATURES = 512  # where each cluster has a covariance
+COLLAPSED = 1.1  # times an even share: a row's greatest share once the centres have fallen together
+
 
 class _FuzzyClusterer(Clusterer):
     max_iter: int
@@ -54,22 +57,30 @@ class _FuzzyClusterer(Clusterer):
         check_number("tol", self.tol, 0)
         k = self._check_n_clusters(len(X), len(rows.first))
         plan = self._plan(n_clusters=k, max_iter=self.max_iter, tol=self.tol)
-        check_features(type(self).__name__, X.shape[1], 512 if plan.mahalanobis else MOST_FEATURES)
+        if plan.init is not None and len(plan.init) > len(rows.first):
+            raise ValueError(
+                f"init has {len(plan.init)} centres for {len(rows.first)} distinct rows."
+            )
+        most_features = MOST_SHAPED_FEATURES if plan.mahalanobis else MOST_FEATURES
+        check_features(type(self).__name__, X.shape[1], most_features)
         excerpt = given if isinstance(given, Excerpt) else None
         with thread_limit(self.n_jobs):
             fitted = fit_fuzzy(X, rows, hints, plan, self._generator(), excerpt)
-        model, assignment, self.membership_ = fitted
+        model, assignment, memberships = fitted
+        if k is not None and len(model.centers) < k:
+            raise ValueError(
+                f"n_clusters={k} is more than the {len(model.centers)} that can be told apart: "
+                "beside the rows' whole range, their other differences vanish in rounding. "
+                "Remove far-off rows, or ask for fewer clusters."
+            )
+        self.membership_ = memberships
         self._publish(assignment, model.assigner, model.centers)
         self.history_, self.n_iter_ = model.history, len(model.history["beta"])
         self.m_ = model.assigner.m
         if model.covariances is not None:
             self.covariances_ = model.covariances
-        # A collapse leaves every row with nearly the same share in every cluster.
-        if (
-            self.n_clusters_ > 1
-            and not len(hints)
-            and self.confidence_.mean() * self.n_clusters_ < 1.1
-        ):
+        is_collapsed = self.confidence_.mean() < COLLAPSED / self.n_clusters_
+        if is_collapsed and self.n_clusters_ > 1 and not len(hints):
             warnings.warn(
                 f"The centres have collapsed to the mean: m = {self.m_:.3g} is too high for these "
                 "rows. The default settings choose a safe one.",

@@ -12,6 +12,7 @@ from coterie.algorithms.nearest_rows import NearestRows
 from coterie.algorithms.peaks import classic, decision
 from coterie.algorithms.peaks.ground import Ground, exact_rows, sampled_ground
 from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.sample import enough_for
 from coterie.arrays import Bools, Floats, Ints
 from coterie.blocks import thread_limit
 from coterie.distances import Coordinates
@@ -20,6 +21,7 @@ from coterie.estimators.checks import check_choice, check_features, check_number
 from coterie.estimators.distributed import accepts_dask
 
 MOST_QUADRATIC_ROWS = 500_000
+MOST_SQUARABLE = 1e140  # and its inverse is the least
 
 
 class PeaksClusterer(Clusterer):
@@ -38,8 +40,10 @@ class PeaksClusterer(Clusterer):
             check_features("The Mahalanobis distance", X.shape[1])
         rows, points = distinct_points(X, self.metric, self.p)
         k = self._check_n_clusters(len(X), len(points))
+        if self.metric == "sqeuclidean":
+            _check_squarable(X)
         most, size = exact_rows(points) if most_rows is None else (most_rows, most_rows)
-        most, size = max(most, 20 * (k or 0)), max(size, 20 * (k or 0))
+        most, size = enough_for(k, most), enough_for(k, size)
         if self.summarize and isinstance(points, Coordinates) and len(points) > most:
             return sampled_ground(X, rows, points, int(size), self._generator())
         return Ground(X, rows, Terrain(points, rows.weights))
@@ -182,7 +186,7 @@ class DensityPeaks(PeaksClusterer):
             by_hand = (self.centers, self.min_density, self.min_delta)
             plain = self.density == "knn" and all(choice is None for choice in by_hand)
             ground = self._ground(matrix, None if plain else np.inf)
-            rows, terrain, k = ground.rows, ground.terrain, self.n_clusters
+            rows, terrain, k = ground.rows, ground.terrain, int(self.n_clusters or 0) or None
             cutoff = self._choose_cutoff(terrain)
             gaussian = self.density == "gaussian"
             graph = terrain.graph if cutoff is None else terrain.classic_graph(cutoff, gaussian)
@@ -206,8 +210,8 @@ class DensityPeaks(PeaksClusterer):
         for name in ("min_density", "min_delta"):
             if getattr(self, name) is not None:
                 check_number(name, getattr(self, name), 0)
-        ways = (self.n_clusters, self.centers, self.min_density or self.min_delta)
-        if sum(way is not None for way in ways) > 1:
+        threshold = self.min_delta if self.min_density is None else self.min_density
+        if sum(way is not None for way in (self.n_clusters, self.centers, threshold)) > 1:
             raise ValueError("Give one of n_clusters, centers, or min_density and min_delta.")
 
     def _choose_cutoff(self, terrain: Terrain) -> float | None:
@@ -219,27 +223,34 @@ class DensityPeaks(PeaksClusterer):
 
     def _chosen_centers(self, rows: Distinct, graph: decision.DecisionGraph) -> Ints | None:
         if self.centers is not None:
-            given, n = np.asarray(self.centers), len(rows.inverse)
-            if (
-                given.ndim != 1
-                or given.dtype.kind not in "iu"
-                or given.min() < 0
-                or given.max() >= n
-            ):
-                raise ValueError(f"centers must list rows from 0 to {n - 1}, not {self.centers!r}.")
-            if len(np.unique(rows.inverse[given])) < len(given):
-                raise ValueError(
-                    f"centers names one row, or copies of it, twice: {self.centers!r}."
-                )
-            return rows.inverse[given]
+            return _checked_centers(self.centers, rows)
         if self.min_density is None and self.min_delta is None:
             return None
-        passing = (graph.density >= (self.min_density or 0)) & (
-            graph.delta >= (self.min_delta or 0)
-        )
+        passing = graph.density >= (self.min_density or 0)
+        passing &= graph.delta >= (self.min_delta or 0)
         if not passing.any():
             raise ValueError(
                 "No row reaches min_density and min_delta. The greatest density is "
                 f"{graph.density.max():.4g}, and the greatest delta {graph.delta.max():.4g}."
             )
         return np.flatnonzero(passing)
+
+
+def _checked_centers(centers: ArrayLike, rows: Distinct) -> Ints:
+    """The distinct rows at these positions of the input."""
+    given, n = np.asarray(centers), len(rows.inverse)
+    are_positions = given.ndim == 1 and len(given) > 0 and given.dtype.kind in "iu"
+    if not are_positions or given.min() < 0 or given.max() >= n:
+        raise ValueError(f"centers must list rows from 0 to {n - 1}, not {centers!r}.")
+    if len(np.unique(rows.inverse[given])) < len(given):
+        raise ValueError(f"centers names one row, or copies of it, twice: {centers!r}.")
+    return rows.inverse[given]
+
+
+def _check_squarable(X: Floats) -> None:
+    largest = max(X.max(), -X.min())
+    if largest and not 1 / MOST_SQUARABLE < largest < MOST_SQUARABLE:
+        raise ValueError(
+            f"The largest value is {largest:.3g}, so squared distances do not fit in a float. "
+            'Rescale the rows, or use metric="euclidean".'
+        )

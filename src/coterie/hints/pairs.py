@@ -12,7 +12,9 @@ from coterie.arrays import Bools, Ints
 from coterie.forest import components
 
 MOST_HINTS = 1_000_000
-_LONGEST_SHOWN = 12
+HINT_DOUBT = 0.02  # the chance that a hint is wrong, wherever hints are weighed against rows
+_SHOWN_ENDS = 6  # rows that a message shows at each end of a long chain
+_PARTNER_DEPTH = 4
 
 
 class Contradiction(ValueError):
@@ -21,8 +23,8 @@ class Contradiction(ValueError):
     def __init__(self, apart: tuple[int, int], chain: list[tuple[int, int]]) -> None:
         self.apart, self.chain = apart, chain
         rows = [str(apart[0]), *(str(end) for _, end in chain)]
-        if len(rows) > _LONGEST_SHOWN:
-            rows = [*rows[:6], f"({len(rows) - 12} more)", *rows[-6:]]
+        if (hidden := len(rows) - 2 * _SHOWN_ENDS) > 0:
+            rows[_SHOWN_ENDS:-_SHOWN_ENDS] = [f"({hidden} more)"]
         reason = f"must-links join {' = '.join(rows)}" if chain else "they are the same row"
         super().__init__(
             f"Hints contradict each other: rows {apart[0]} and {apart[1]} must be apart, but "
@@ -77,11 +79,11 @@ class Hints:
             )
         pairs, together = np.vstack([same, apart]), np.arange(len(same) + len(apart)) < len(same)
         named, ends = np.unique(pairs, return_inverse=True)
-        order = np.argsort(ranks[named], kind="stable")
-        ends = np.argsort(order)[ends].reshape(-1, 2)
-        keys = (ends.min(axis=1) * len(named) + ends.max(axis=1)) * 2 + together
-        kept = np.unique(keys, return_index=True)[1]
-        kept = kept[(ends[kept, 0] != ends[kept, 1]) | ~together[kept]]
+        ends = ends.reshape(-1, 2)
+        kept = _distinct_hints(ends, together)
+        order = _row_order(ranks[named], ends[kept], together[kept])
+        ends = np.argsort(order)[ends]
+        kept = _distinct_hints(ends, together)
         hints = cls(named[order], ends[kept], together[kept], trusted)
         hints._refuse_contradictions()
         return hints
@@ -121,6 +123,27 @@ class Hints:
             raise Contradiction((start, goal), list(pairwise(path)))
 
 
+def _distinct_hints(ends: Ints, together: Bools) -> Ints:
+    """Each hint once, in the order of its ends, unless it only ties a row to itself."""
+    keys = (ends.min(axis=1) * (ends.max(initial=0) + 1) + ends.max(axis=1)) * 2 + together
+    kept = np.unique(keys, return_index=True)[1]
+    return kept[(ends[kept, 0] != ends[kept, 1]) | ~together[kept]]
+
+
+def _row_order(ranks: Ints, ends: Ints, together: Bools) -> Ints:
+    """Rows by rank. Copies share one, so they go by their partners, their partners', and so on."""
+    kinds = np.unique(ranks, return_inverse=True)[1]
+    for _ in range(_PARTNER_DEPTH):
+        if kinds.max(initial=-1) + 1 == len(kinds):
+            break
+        # Sums of random marks differ where the partners do, whatever order they come in.
+        marks = np.random.default_rng(0).integers(1, 1 << 32, size=(len(kinds), 2))
+        heard = marks[kinds[ends[:, ::-1]], together[:, None].astype(np.int64)]
+        sums = np.unique(np.bincount(ends.ravel(), heard.ravel(), len(kinds)), return_inverse=True)
+        kinds = np.unique(kinds * len(kinds) + sums[1], return_inverse=True)[1]
+    return np.argsort(kinds, kind="stable")
+
+
 def _pairs(name: str, given: Any, n: int) -> Ints:
     if given is None or (hasattr(given, "__len__") and len(given) == 0):
         return np.empty((0, 2), np.int64)
@@ -146,7 +169,12 @@ def _from_labels(labels: Any, ranks: Ints) -> tuple[Ints, Ints]:
     """Must-links along each class, and cannot-links between the classes' first rows."""
     if labels is None:
         return np.empty((0, 2), np.int64), np.empty((0, 2), np.int64)
-    values = labels.tolist() if hasattr(labels, "tolist") else list(labels)
+    column = np.asarray(labels, dtype=object)
+    if column.ndim != 1:
+        raise ValueError(
+            f"known_labels must have one label for each row, but has the shape {column.shape}."
+        )
+    values = column.tolist()
     if len(values) != len(ranks):
         raise ValueError(f"known_labels has {len(values)} values for {len(ranks)} rows.")
     classes = defaultdict(list)

@@ -4,10 +4,10 @@ import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
 from coterie.hints.colouring import exact_colouring
-from coterie.hints.pairs import Hints, Links
+from coterie.hints.pairs import HINT_DOUBT, Hints, Links
 from coterie.jit import kernel
 
-DOUBTFUL_PRICE = float(np.log(0.98 / 0.02))  # a hint that may be wrong is right 49 times in 50
+DOUBTFUL_PRICE = float(np.log((1 - HINT_DOUBT) / HINT_DOUBT))
 _ROUNDS, _FIRM = 400, 1e12
 
 
@@ -35,15 +35,23 @@ def keep_hints(hints: Hints, memberships: Floats, may_add: bool) -> Ints:
     return labels[groups]
 
 
-def fill_empty_clusters(hints: Hints, labels: Ints, confidence: Floats, count: int) -> None:
-    """Where hints have emptied a cluster that was asked for, move the least sure rows into it."""
+def fill_empty_clusters(
+    hints: Hints, placed: tuple[Ints, Floats, Ints], ranks: Ints, count: int
+) -> None:
+    """Where hints have emptied a cluster that was asked for, move the least sure rows into it.
+
+    `placed` has each row's label, confidence and runner-up, and changes in place.
+    """
+    labels, confidence, runner_up = placed
     empty = np.flatnonzero(np.bincount(labels, minlength=count) == 0)
     if not len(empty):
         return
     units = np.arange(len(labels))
     if hints.trusted:
         units[hints.rows] = len(labels) + hints.groups
-    doubters = np.argsort(confidence, kind="stable")
+    places = np.full(len(labels), -1)
+    places[hints.rows] = np.arange(len(hints.rows))
+    doubters = np.lexsort((places, ranks, confidence))
     leaders = doubters[np.sort(np.unique(units[doubters], return_index=True)[1])]
     if len(leaders) < count:
         raise ValueError(
@@ -52,7 +60,8 @@ def fill_empty_clusters(hints: Hints, labels: Ints, confidence: Floats, count: i
         )
     for cluster in empty:
         can_leave = np.bincount(labels[leaders])[labels[leaders]] > 1
-        labels[units == units[leaders[can_leave.argmax()]]] = cluster
+        moving = units == units[leaders[can_leave.argmax()]]
+        runner_up[moving], labels[moving] = labels[moving], cluster
 
 
 def _clashes(labels: Ints, ends: Ints) -> Bools:
@@ -64,8 +73,9 @@ def _colour(costs: Floats, ends: Ints, counts: Ints) -> Ints:
     labels, links = costs.argmin(axis=1), Links.of(len(costs), ends)
     prices = np.zeros(len(ends))
     best, fewest = labels.copy(), np.inf
+    may_succeed = _clique_size(ends) <= costs.shape[1]
     # Raise the price of each clash until one of its ends gives way. The cheapest moves go first.
-    for round_ in range(_ROUNDS if _clique_size(ends) <= costs.shape[1] else _ROUNDS // 10):
+    for round_ in range(_ROUNDS if may_succeed else _ROUNDS // 10):
         clashes = _clashes(labels, ends)
         if (broken := counts[clashes].sum()) < fewest:
             best, fewest = labels.copy(), broken
@@ -75,7 +85,7 @@ def _colour(costs: Floats, ends: Ints, counts: Ints) -> Ints:
         unsettled = np.zeros(len(costs), bool)
         unsettled[ends[clashes]] = True
         _settle(costs, links, prices, labels, unsettled, np.empty(costs.shape[1]))
-    if fewest and _clique_size(ends) <= costs.shape[1]:
+    if fewest and may_succeed:
         best = exact_colouring(costs, ends, best)
     return _settled(costs, ends, _FIRM * counts, best)
 

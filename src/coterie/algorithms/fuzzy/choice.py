@@ -12,18 +12,29 @@ from coterie.algorithms.fuzzy.loop import Recipe, iterate
 from coterie.algorithms.prototypes.ladder import descend, ward_costs
 from coterie.algorithms.prototypes.mixture import gaussians_from, moments_of
 from coterie.algorithms.prototypes.moments import Moments, Prototypes
+from coterie.algorithms.prototypes.ridges import (
+    COPY_NEIGHBORS,
+    SPIKE,
+    rounding_variances,
+    without_spikes,
+)
 from coterie.algorithms.prototypes.rules import NEAREST, POSTERIOR, Rule
 from coterie.algorithms.prototypes.seeding import spread_out
 from coterie.algorithms.prototypes.sweep import Tiles, sweep
-from coterie.algorithms.prototypes.view import principal_axes, rounding_variances
+from coterie.algorithms.prototypes.view import principal_axes
 from coterie.arrays import Floats, Ints
 from coterie.blocks import map_tasks
-from coterie.hints import Hints
+from coterie.distances import as_points
+from coterie.hints import HINT_DOUBT, Hints
+from coterie.neighbors import NeighborIndex
 
 AXES = 12  # the ladder sees this many principal axes
+SPIKY_AXES = 3  # in so few, one row's copies would make the ladder slice everything else
 FIRST_TOP, HIGHEST_TOP = 30, 240
 DATA_WEIGHT = 15.0  # the data count as this many rows against the hints, since no model fits them
-HINT_DOUBT = 0.02
+CROWDED = 0.7  # of the top: a winner this large suggests that the ladder started too low
+STRIDE, RUNG_TOL = 0.03, 3e-3
+HIGHEST_POWER = 20  # of p, in `fuzzifier`
 
 
 def fuzzifier(rows: Floats, weights: Floats, mahalanobis: bool) -> float:
@@ -35,12 +46,12 @@ def fuzzifier(rows: Floats, weights: Floats, mahalanobis: bool) -> float:
     """
     grand = 1 / _leading_share(rows - np.average(rows, axis=0, weights=weights), weights)
     if mahalanobis:
-        local = float(len(principal_axes(rows, weights, 42)[1]))
+        local = float(len(principal_axes(rows, weights, 2 * (HIGHEST_POWER + 1))[1]))
     else:
         seeds = spread_out(rows, weights, min(8, 1 + len(rows) // 16), np.random.default_rng(0))
         labels = compacted(Tiles(rows).assign(Prototypes.round(seeds), Rule(NEAREST)).labels)
         local = 1 / _leading_share(rows - cluster_means(rows, labels, weights)[labels], weights)
-    return 1 + 1 / float(np.clip(np.ceil(max(grand - 2, local / 2 - 1)), 1, 20))
+    return 1 + 1 / float(np.clip(np.ceil(max(grand - 2, local / 2 - 1)), 1, HIGHEST_POWER))
 
 
 def _leading_share(gaps: Floats, weights: Floats) -> float:
@@ -71,8 +82,14 @@ class Chooser:
 
     def __post_init__(self) -> None:
         axes, deviations = principal_axes(self.rows, self.weights, AXES)
-        self._ridge = axes**2 @ rounding_variances(self.rows) + 1e-6 * deviations**2 + 1e-100
+        self._sizes = self.weights
+        if len(axes) <= SPIKY_AXES and self.weights.max() > SPIKE * self.weights.min():
+            index = NeighborIndex(as_points(self.rows))
+            neighbors = index.nearest(min(COPY_NEIGHBORS, len(self.rows) - 1)).rows
+            votes = without_spikes(self.weights, neighbors)
+            self.weights = votes / votes.mean()
         self._projected, self._hinted = self.rows @ axes.T, Tiles(self.hinted_rows @ axes.T)
+        self._ridge = axes**2 @ rounding_variances(self.rows) + 1e-6 * deviations**2 + 1e-100
 
     @cached_property
     def _tiles(self) -> Tiles:
@@ -84,55 +101,49 @@ class Chooser:
         top = min(FIRST_TOP, ceiling)
         rungs: list[Rung] = []
         while True:
-            rungs += self._ladder(top, 1 if not rungs else top // 3, 1)
-            rungs = [
-                r
-                for r in rungs
-                if np.bincount(r.labels, self.weights).min() >= min_size or r.n_clusters == 1
-            ]
+            for rung in self._judge_all(self._ladder(top, top // 3 if rungs else 1)):
+                if rung.n_clusters == 1 or np.bincount(rung.labels, self._sizes).min() >= min_size:
+                    rungs.append(rung)
             rungs.sort(key=lambda rung: -rung.score)
-            if rungs[0].n_clusters < 0.7 * top or top == ceiling:
+            if rungs[0].n_clusters < CROWDED * top or top == ceiling:
                 return rungs
             top = min(2 * top, ceiling)
 
     def exactly(self, k: int, tries: int) -> Rung:
         """Merging down from too many centres mends the faults of any one seeding."""
         top = min(k + 2 + k // 2, len(self.rows))
-        rungs = [rung for _ in range(tries) for rung in self._ladder(top, k, top)]
+        rungs = self._judge_all([self._ladder(top, k)[-1] for _ in range(tries)])
         return max(rungs, key=lambda rung: (rung.n_clusters, rung.score))
 
-    def _ladder(self, top: int, least: int, last: int) -> list[Rung]:
-        round_ = Recipe(
-            Euclidean(), fuzzifier(self._projected, self.weights, False), max_iter=20, tol=3e-3
-        )
+    def _ladder(self, top: int, least: int) -> list[Floats]:
+        """The centres of each rung."""
+        m = fuzzifier(self._projected, self.weights, mahalanobis=False)
+        round_ = Recipe(Euclidean(), m, max_iter=20, tol=RUNG_TOL)
 
         def fit(moments: Moments) -> Moments:
             return iterate(self._tiles, round_, Prototypes.round(moments.means)).moments
 
         seeds = Prototypes.round(spread_out(self._projected, self.weights, top, self.rng))
         start = sweep(self._tiles, seeds, Rule(NEAREST), False)
-        starts = list(descend(start, fit, ward_costs, lambda rung: rung.means, least, 0.03))
-        m = fuzzifier(self._projected, self.weights, True)
-        shaped = Recipe(Mahalanobis(self._ridge), m, max_iter=15, tol=3e-3)
+        return list(descend(start, fit, ward_costs, lambda rung: rung.means, least, STRIDE))
+
+    def _judge_all(self, starts: list[Floats]) -> list[Rung]:
+        """Two rungs for each set of centres: with round clusters, and with shaped ones."""
+        m = fuzzifier(self._projected, self.weights, mahalanobis=True)
+        shaped = Recipe(Mahalanobis(self._ridge), m, max_iter=15, tol=RUNG_TOL)
 
         def both_distances(centers: Floats) -> list[Rung]:
             plain = Prototypes.round(centers)
             found = plain, iterate(self._tiles, shaped, plain).prototypes
             return [self._judge(self._tiles.assign(one, Rule(NEAREST)).labels) for one in found]
 
-        return [
-            rung
-            for pair in map_tasks(both_distances, starts[-1:] if last > 1 else starts)
-            for rung in pair
-        ]
+        return [rung for pair in map_tasks(both_distances, starts) for rung in pair]
 
     def _judge(self, labels: Ints) -> Rung:
         """The best ICL of three mixtures with these members, and that one's fit to the hints."""
         labels = compacted(labels)
-        moments, family = (
-            moments_of(self._projected, self.weights, labels),
-            Mahalanobis(self._ridge),
-        )
+        moments = moments_of(self._projected, self.weights, labels)
+        family = Mahalanobis(self._ridge)
         (count, d), n = moments.means.shape, len(labels)
         pooled, shape = family.pooled(moments), d * (d + 1) / 2
         models = [

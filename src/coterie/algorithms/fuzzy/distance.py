@@ -23,9 +23,8 @@ class Euclidean:
 
     def error(self, moments: Moments, before: Prototypes, after: Prototypes) -> float:
         """J0 of the memberships that `before` gave, under the prototypes `after`."""
-        return max(
-            0.0, moments.objective - moments.masses @ ((after.centers - before.centers) ** 2).sum(1)
-        )
+        steps = ((after.centers - before.centers) ** 2).sum(axis=1)
+        return max(0.0, moments.objective - moments.masses @ steps)
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,9 @@ class Mahalanobis:
 
     def covariances(self, moments: Moments) -> Floats:
         pooled = self.pooled(moments)
-        return covariances(moments, len(pooled) + 2, 1e-3 * self.ridge, pooled)
+        shapes = covariances(moments, len(pooled) + 2, 1e-3 * self.ridge, pooled)
+        # A far-off row can stretch a shape until rounding errors outgrow the ridge.
+        return shapes * (1 + 1e-11 * np.eye(len(pooled)))
 
     def prototypes(self, moments: Moments) -> Prototypes:
         factors, log_volumes = inverse_roots(self.covariances(moments))

@@ -11,7 +11,7 @@ from coterie.algorithms.excerpt import Excerpt, TableSweep
 from coterie.algorithms.fuzzy.distance import Mahalanobis
 from coterie.algorithms.fuzzy.loop import Outcome, Recipe, Step, iterate
 from coterie.algorithms.fuzzy.penalty import HintedRows, Penalty
-from coterie.algorithms.fuzzy.start import Plan, Preparation
+from coterie.algorithms.fuzzy.start import Plan, Starter
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.rules import Rule
@@ -47,8 +47,8 @@ def fit_fuzzy(
     """
     rows = take_rows(X, distinct.first)
     n_rows = len(X) if excerpt is None else excerpt.table.n_rows
-    preparation = Preparation(rows, distinct.weights, n_rows, plan, rng)
-    view, recipe, fixed = preparation.view, preparation.recipe, plan.n_clusters is not None
+    starter = Starter(rows, distinct.weights, n_rows, plan, rng)
+    view, recipe, fixed = starter.view, starter.recipe, plan.n_clusters is not None
     unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
     rows = view(rows)
     tiles, judges = Tiles(rows, unhinted), hints.some(JUDGING_HINTS)
@@ -56,20 +56,18 @@ def fit_fuzzy(
     if excerpt is not None:
         swept = TableSweep(excerpt.table, view, excerpt.positions[hints.rows])
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
+    hinted_rows = view(X[hints.rows])
     while True:
-        hinted = HintedRows(view(X[hints.rows]), hints, penalty) if len(hints) else None
-        start = preparation.start(view(X[judges.rows]), judges, least)
+        hinted = HintedRows(hinted_rows, hints, penalty) if len(hints) else None
+        start = starter.start(view(X[judges.rows]), judges, least)
         outcome = iterate(swept, recipe, start, hinted)
         placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
         if hinted is None:
             break
-        # A doubtful hint is weighed against the rows alone, or it would vouch for itself.
-        unswayed = (
-            Tiles(view(X[hints.rows])).memberships(outcome.prototypes, recipe.rule) ** recipe.m
-        )
-        moved = keep_hints(
-            hints, hinted.memberships if hints.trusted else unswayed, may_add=not fixed
-        )
+        support = hinted.memberships
+        if not hints.trusted:  # weigh a doubtful hint against the rows alone, not its own sway
+            support = Tiles(hinted_rows).memberships(outcome.prototypes, recipe.rule) ** recipe.m
+        moved = keep_hints(hints, support, may_add=not fixed)
         if moved.max() < len(outcome.prototypes.centers):
             placed.overrule(hints.rows, moved, hinted.memberships)
             break
@@ -78,7 +76,7 @@ def fit_fuzzy(
 
     count = len(outcome.prototypes.centers)
     if fixed and hinted is not None:
-        fill_empty_clusters(hints, placed.labels, placed.confidence, count)
+        fill_empty_clusters(hints, placed, distinct.inverse, count)
     numbers = numbering(placed.labels, np.ones(len(X)), count, distinct.inverse)
     kept = np.argsort(numbers)[: numbers[placed.labels].max() + 1]  # the rest won no row
     model = describe(view, recipe, outcome, kept)

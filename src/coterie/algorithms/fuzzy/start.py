@@ -13,15 +13,17 @@ from coterie.algorithms.fuzzy.penalty import Penalty
 from coterie.algorithms.outposts import find_outposts
 from coterie.algorithms.prototypes.mixture import moments_of
 from coterie.algorithms.prototypes.moments import Prototypes
+from coterie.algorithms.prototypes.ridges import rounding_variances
 from coterie.algorithms.prototypes.seeding import spread_out
 from coterie.algorithms.prototypes.sweep import Tiles
-from coterie.algorithms.prototypes.view import centred_view, rounding_variances
+from coterie.algorithms.prototypes.view import centred_view
 from coterie.algorithms.sample import draw
-from coterie.arrays import Floats, Ints
+from coterie.algorithms.strays import find_strays
+from coterie.arrays import Bools, Floats, Ints
 from coterie.distances import as_points
 from coterie.hints import Hints
 
-SAMPLE_ROWS = 2000  # the ladder sees this many, or 40 for each cluster asked for
+SAMPLE_ROWS, ROWS_PER_CLUSTER = 2000, 40  # the ladder sees whichever makes more
 PAPER_CLUSTERS, PAPER_MIN_SIZE = 18, 7.0
 
 
@@ -43,19 +45,21 @@ class Plan:
     tol: float = 1e-3
 
 
-class Preparation:
+class Starter:
     """The coordinates, the recipe and the start, all from a sample of the distinct rows."""
 
     def __init__(
         self, rows: Floats, weights: Floats, n_rows: int, plan: Plan, rng: np.random.Generator
     ) -> None:
         self._n_rows = n_rows  # of the whole table, which may have more than these
+        varies = (rows != rows[0]).any(axis=0) if plan.mahalanobis else np.ones(1, bool)
+        self._strays, near = _set_aside_strays(rows, plan)
+        rows, weights = rows[near], weights[near]
         self._rows, self._weights, self._plan, self._rng = rows, weights, plan, rng
-        self._size = max(SAMPLE_ROWS, 40 * (plan.n_clusters or 0))
+        self._size = max(SAMPLE_ROWS, ROWS_PER_CLUSTER * (plan.n_clusters or 0))
         chosen, counts = draw(weights, self._size, rng)
         self._chosen = chosen
         self.view = centred_view(rows[chosen], counts)
-        varies = (rows != rows[0]).any(axis=0) if plan.mahalanobis else np.ones(1, bool)
         if varies.any() and not varies.all():
             self.view = self.view.onto(np.eye(len(varies))[varies])
         self._sample, self._counts = self.view(rows[chosen]), counts / counts.mean()
@@ -69,11 +73,9 @@ class Preparation:
             competition = Competition(
                 plan.eta0, plan.tau, usual if plan.min_size is None else plan.min_size
             )
-        m = (
-            2.0
-            if plan.eta0 is not None
-            else plan.m or fuzzifier(sample, self._counts, plan.mahalanobis)
-        )
+        m = 2.0  # the papers' own
+        if plan.eta0 is None:
+            m = plan.m or fuzzifier(sample, self._counts, plan.mahalanobis)
         if not plan.mahalanobis:
             return Recipe(Euclidean(), m, competition, plan.max_iter, plan.tol)
         ridge = rounding_variances(sample) + 1e-6 * sample.var(axis=0) + 1e-30
@@ -81,12 +83,22 @@ class Preparation:
 
     def start(self, hinted_rows: Floats, hints: Hints, least: int = 1) -> Prototypes:
         """As many prototypes as were asked for, or else at least `least`."""
-        plan, k = self._plan, self._plan.n_clusters
+        plan = self._plan
         if plan.init is not None:
             return Prototypes.round(self.view(plan.init))
         if plan.eta0 is not None and least == 1:
             return Prototypes.round(self._papers_start())
-        labels = self._obvious_groups()
+        aside = len(self._strays)
+        k = plan.n_clusters and plan.n_clusters - aside
+        most = plan.max_clusters and max(1, plan.max_clusters - aside)
+        start = self._chosen_start(hinted_rows, hints, k, max(1, least - aside), most)
+        return _with_centers(start, self.view(self._strays))
+
+    def _chosen_start(
+        self, hinted_rows: Floats, hints: Hints, k: int | None, least: int, most: int | None
+    ) -> Prototypes:
+        """k prototypes for the rows other than strays, or else from `least` to `most`."""
+        plan, labels = self._plan, self._obvious_groups(most)
         if labels is not None and labels.max() + 1 >= least and k in (None, labels.max() + 1):
             return Prototypes.round(cluster_means(self._sample, labels, self._counts))
         found = find_outposts(self._rows, self._weights, self._size)
@@ -100,19 +112,16 @@ class Preparation:
             rung = chooser.exactly(k - len(outposts), plan.n_init)
         else:
             min_size = (plan.min_size or 0) * len(self._counts) / self._n_rows
-            enough = (
-                r for r in chooser.any_count(plan.max_clusters, min_size) if r.n_clusters >= least
-            )
+            enough = (one for one in chooser.any_count(most, min_size) if one.n_clusters >= least)
             rung = next(enough, None) or chooser.exactly(least, 1)
         if plan.mahalanobis:
             start = self.recipe.distance.prototypes(moments_of(sample, counts, rung.labels))
         else:
             start = Prototypes.round(cluster_means(sample, rung.labels, counts))
-        # Far-off clusters start with the first one's shape. Any still missing start as twins.
-        start = start.take(np.append(np.arange(rung.n_clusters), np.zeros(len(outposts), np.int64)))
-        start.centers[rung.n_clusters :] = outposts
-        count = k or max(least, min(len(start.centers), plan.max_clusters or len(start.centers)))
-        return start.take(np.arange(count) % len(start.centers))
+        start = _with_centers(start, outposts)
+        ready = len(start.centers)
+        count = k or max(least, min(ready, most or ready))
+        return start.take(np.arange(count) % ready)  # any still missing start as twins
 
     def _papers_start(self) -> Floats:
         plan, sample = self._plan, self._sample
@@ -126,12 +135,28 @@ class Preparation:
             Tiles(sample, self._counts), warm_up, Prototypes.round(centers)
         ).moments.means
 
-    def _obvious_groups(self) -> Ints | None:
+    def _obvious_groups(self, most: int | None) -> Ints | None:
         if len(self._sample) < len(self._weights) or self._plan.min_size:
             return None
         labels = few.obvious_groups(as_points(self._sample), self._weights)
-        return (
-            None
-            if labels is None or labels.max() >= (self._plan.max_clusters or np.inf)
-            else labels
-        )
+        return None if labels is None or labels.max() >= (most or np.inf) else labels
+
+
+def _set_aside_strays(rows: Floats, plan: Plan) -> tuple[Floats, Bools | slice]:
+    """A centre for each group of strays, and the other rows, if the plan leaves room for both."""
+    strays = find_strays(rows)
+    if plan.eta0 is None and 0 < len(strays.radii) < (
+        plan.n_clusters or plan.max_clusters or np.inf
+    ):
+        near = strays.locate(rows) < 0
+        if near.sum() + len(strays.radii) >= (plan.n_clusters or 0):
+            return strays.centers.rows, near
+    return rows[:0], slice(None)
+
+
+def _with_centers(start: Prototypes, centers: Floats) -> Prototypes:
+    """With more clusters at these centres, which take the first one's shape."""
+    count = len(start.centers)
+    start = start.take(np.append(np.arange(count), np.zeros(len(centers), np.int64)))
+    start.centers[count:] = centers
+    return start

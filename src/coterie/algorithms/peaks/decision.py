@@ -52,7 +52,7 @@ def follow_parents(graph: DecisionGraph, index: NeighborIndex, centers: Ints) ->
     if top[0] not in centers:
         parent[top] = centers[index.points.take(top).distances(index.points.take(centers)).argmin()]
     parent[centers] = centers
-    return components(len(parent), np.stack([np.arange(len(parent)), parent], axis=1))
+    return _trees(parent)
 
 
 def split_further(graph: DecisionGraph, labels: Ints, k: int) -> Ints:
@@ -62,6 +62,10 @@ def split_further(graph: DecisionGraph, labels: Ints, k: int) -> Ints:
     added = rows[~np.isin(rows, centers)][: k - len(centers)]
     parent = np.where(labels[graph.parent] == labels, graph.parent, centers[labels])
     parent[centers], parent[added] = centers, added
+    return _trees(parent)
+
+
+def _trees(parent: Ints) -> Ints:
     return components(len(parent), np.stack([np.arange(len(parent)), parent], axis=1))
 
 

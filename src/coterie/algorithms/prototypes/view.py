@@ -68,13 +68,3 @@ def principal_axes(rows: Floats, weights: Floats, most: int) -> tuple[Floats, Fl
     variances, axes = np.linalg.eigh((centred.T * weights) @ centred / weights.sum())
     count = max(1, min(most, int((variances > 1e-12 * variances[-1]).sum())))
     return axes.T[::-1][:count].copy(), np.sqrt(variances[::-1][:count].clip(1e-300))
-
-
-def rounding_variances(rows: Floats) -> Floats:
-    """For each column, the variance that rounding to its usual step has hidden.
-
-    A cluster cannot be known to be narrower than that. Without this floor, every level of a
-    column with few values would pass for a perfectly tight cluster.
-    """
-    steps = np.diff(np.sort(rows, axis=0), axis=0)
-    return np.array([np.median(s[s > 0]) ** 2 / 12 if s.any() else 0.0 for s in steps.T])

@@ -1,10 +1,13 @@
-"""The one check that a matrix holds no NaN and no infinity."""
+"""Checks that a matrix holds no NaN, no infinity, and no number too large to work with."""
 
 from typing import Any
 
 import numpy as np
 
 from coterie.arrays import Floats
+
+LARGEST = 1e304  # leaves room to subtract and add up
+WIDEST_RANGE = 1e100  # of the largest number to the rows' usual difference; its square must fit
 
 
 def check_finite(
@@ -19,3 +22,19 @@ def check_finite(
     name = "" if names is None else f" ({names[column]!r})"
     place = f"row {first_row + row}, column {column}{name}"
     raise ValueError(f"{role} contains {value} at {place}, counting from 0. {advice}".strip())
+
+
+def check_range(X: Floats) -> None:
+    """Refuse a number beside which the differences between the other rows would vanish."""
+    largest = float(max(X.max(), X.min(), key=abs))
+    if abs(largest) > LARGEST or abs(largest) / WIDEST_RANGE > _usual_difference(X):
+        column = (largest == X).any(axis=0).argmax()
+        raise ValueError(
+            f"Column {column}, counting from 0, contains {largest:.3g}, which is too large for the "
+            "distances between rows to be worked out. Drop or replace such cells, or rescale."
+        )
+
+
+def _usual_difference(X: Floats) -> float:
+    steps = np.abs(np.diff(X[:: 1 + len(X) // 200], axis=0)).max(axis=1)
+    return float(np.median(steps[steps > 0])) if steps.any() else np.inf

@@ -75,3 +75,29 @@ def test_afcc_asks_the_same_at_any_scale(scale):
 def test_squares_that_no_float_holds_are_refused(scale):
     with pytest.raises(ValueError, match="squared distances"):
         DensityPeaks(metric="sqeuclidean").fit(blobs(30)[0] * scale)
+
+
+@pytest.mark.parametrize("method", [DensityPeaks, FuzzyCMeans, AutoCluster])
+@pytest.mark.parametrize("value", [-1e200, np.finfo(float).max])
+def test_a_number_that_hides_all_other_differences_is_refused(method, value):
+    X, _ = blobs()
+    X[7, 1] = value
+    with pytest.raises(ValueError, match=r"Column 1.*too large"):
+        method().fit(X)
+
+
+def test_a_far_row_does_not_make_a_matrix_depend_on_its_order():
+    X, _ = blobs(60)
+    X[0] = 1e30
+    distances = np.linalg.norm(X[:, None] - X, axis=2)
+    model = DensityPeaks(metric="precomputed")
+    labels = model.fit(distances).labels_
+    assert (model.fit(distances[::-1, ::-1]).labels_[::-1] == labels).all()
+
+
+@pytest.mark.parametrize("method", [FuzzyCMeans, AutoCluster])
+def test_a_broad_cloud_beside_a_pinpoint_is_not_a_crowd_of_strays(method):
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(0, 1e-3, (280, 2)), rng.normal(10, 1, (15, 2))])
+    assert not len(find_strays(X).radii)
+    assert method(2).fit(X).labels_.tolist() == [0] * 280 + [1] * 15

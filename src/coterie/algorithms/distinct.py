@@ -44,16 +44,17 @@ def distinct_in_matrix(distances: Floats, weights: Floats | None = None) -> Dist
     n = len(distances)
     unit = float(np.abs(distances).max()) * n / 2.0**62 or 1.0
 
-    def describe(block: slice) -> tuple[Ints, Ints]:
+    def describe(block: slice) -> tuple[Ints, Ints, Ints]:
         rows = distances[block]
         twins = (rows == 0).argmax(axis=1)
         same = (rows == distances[twins]).all(axis=1)
         # Sums of integers, unlike sums of floats, do not depend on the order of the columns.
         totals = (rows / np.float64(unit)).astype(np.int64).sum(axis=1)
-        return np.where(same, twins, np.arange(n)[block]), totals
+        digests = np.abs(rows, dtype=np.float64).view(np.int64).sum(axis=1)  # to settle ties
+        return np.where(same, twins, np.arange(n)[block]), totals, digests
 
-    twins, totals = map(np.concatenate, zip(*map_blocks(describe, n, 64), strict=True))
-    order = np.lexsort((twins, totals))
+    twins, totals, digests = map(np.concatenate, zip(*map_blocks(describe, n, 64), strict=True))
+    order = np.lexsort((twins, digests, totals))
     return _fold_copies(order, np.append(True, np.diff(twins[order]) != 0), weights)
 
 

@@ -5,15 +5,15 @@ import numpy as np
 from coterie.algorithms.outposts import Outposts
 from coterie.arrays import Floats
 from coterie.distances import Coordinates, Metric
+from coterie.finite import WIDEST_RANGE
 
 LEAP = 1000.0  # times as far out as all the other rows, as a code for "missing" may be
-MOST_LEAP = 1e100  # beyond it, squared distances would overflow at the others' scale
 MOST_SHARE, MOST_GROUPS = 0.1, 20
 _LEAST_ROWS, _GLANCED_ROWS = 4, 500
 
 
-def find_strays(X: Floats) -> Outposts:
-    """A ball around each group of such rows, among distinct rows."""
+def find_strays(X: Floats, most_rows: float = np.inf) -> Outposts:
+    """A ball around each tight group of such rows, among distinct rows."""
     metric = Metric("chebyshev")
     centers, radii = np.empty((0, X.shape[1])), np.empty(0)
     nothing = Outposts(Coordinates(metric, centers), radii)
@@ -26,8 +26,9 @@ def find_strays(X: Floats) -> Outposts:
         return nothing
     points = Coordinates(metric, X)
     gaps = points.like(middle[None]).distances(points)[0]
-    outermost = np.sort(gaps)[-2 - int(MOST_SHARE * len(X)) :]
-    leaps = (outermost[1:] / LEAP > outermost[:-1]) & (outermost[-1] / MOST_LEAP < outermost[:-1])
+    outermost = np.sort(gaps)[-2 - int(min(MOST_SHARE * len(X), most_rows)) :]
+    leaps = outermost[1:] / LEAP > outermost[:-1]
+    leaps &= outermost[-1] / WIDEST_RANGE < outermost[:-1]
     if not leaps.any():
         return nothing
     reach = outermost[leaps.argmax()]
@@ -37,5 +38,8 @@ def find_strays(X: Floats) -> Outposts:
             return nothing
         leader, radius = points.take(waiting[:1]), np.sqrt(reach) * np.sqrt(gaps[waiting[0]])
         centers, radii = np.vstack([centers, leader.rows]), np.append(radii, radius)
-        waiting = waiting[leader.distances(points.take(waiting))[0] > radius]
+        apart = leader.distances(points.take(waiting))[0]
+        if ((radius < apart) & (apart < gaps[waiting[0]] / 2)).any():
+            return nothing  # a broad cloud, which is a cluster like any other
+        waiting = waiting[apart > radius]
     return Outposts(Coordinates(metric, centers), radii)

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.algorithms import few
 from coterie.algorithms.assignment import renumbered
-from coterie.algorithms.outposts import Outposts, find_outposts
+from coterie.algorithms.outposts import SEEN, Outposts, find_outposts
 from coterie.algorithms.sample import draw, enough_for
 from coterie.algorithms.strays import find_strays
 from coterie.arrays import Floats, Ints
@@ -34,7 +34,7 @@ class Search:
         core = size if len(rows) <= size else SHAPE_CORE if narrow else TABLE_CORE
         self.outposts = find_outposts(rows, weights, core)
         if narrow and not len(self.outposts.radii):  # wider rows have their tails drawn in
-            self.outposts = find_strays(rows)
+            self.outposts = find_strays(rows, SEEN)
         if k is not None and not _leave_room(self.outposts, rows, k):
             self.outposts = self.outposts.none()
         self.sample, counts = draw(weights, size, rng)

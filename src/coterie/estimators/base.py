@@ -13,7 +13,7 @@ from coterie.arrays import Floats, Ints
 from coterie.blocks import thread_limit
 from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask
 from coterie.estimators.checks import check_n_clusters, generator
-from coterie.finite import check_finite
+from coterie.finite import check_finite, check_range
 
 _FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
 
@@ -45,7 +45,10 @@ class Clusterer(ClusterMixin, BaseEstimator):
         matrix = validate_data(
             self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
         )
-        return _finite(matrix, getattr(self, "feature_names_in_", None))
+        matrix = _finite(matrix, getattr(self, "feature_names_in_", None))
+        if reset and not self.__sklearn_tags__().input_tags.pairwise:
+            check_range(matrix)
+        return matrix
 
     def _blocks(self, X: Any, reset: bool, weights: Any = None) -> DaskBlocks:
         """Dask's X as blocks of `_matrix`'s kind. Cells are checked when a block is used."""

@@ -28,7 +28,7 @@ def check_range(X: Floats) -> None:
     """Refuse a number beside which the differences between the other rows would vanish."""
     largest = float(max(X.max(), X.min(), key=abs))
     if abs(largest) > LARGEST or abs(largest) / WIDEST_RANGE > _usual_difference(X):
-        column = (largest == X).any(axis=0).argmax()
+        column = np.equal(X, largest).any(axis=0).argmax()
         raise ValueError(
             f"Column {column}, counting from 0, contains {largest:.3g}, which is too large for the "
             "distances between rows to be worked out. Drop or replace such cells, or rescale."

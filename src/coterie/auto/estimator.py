@@ -5,16 +5,17 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from coterie.algorithms.assignment import Assigner
-from coterie.algorithms.distinct import distinct_rows
+from coterie.algorithms.distinct import Distinct
 from coterie.algorithms.peaks.decision import densest_rows
 from coterie.algorithms.peaks.ground import Ground
+from coterie.arrays import Floats
 from coterie.auto.answer import Answer, Solver
 from coterie.auto.fit import AutoFit, solver_for
 from coterie.blocks import thread_limit
 from coterie.estimators.base import Clusterer
-from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
 from coterie.estimators.peaks import DensityPeaks
+from coterie.hints import Hints
 
 
 class AutoCluster(HintedClusterer):
@@ -66,29 +67,8 @@ class AutoCluster(HintedClusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    @accepts_dask
-    def fit(
-        self,
-        X: ArrayLike,
-        y: Any = None,
-        *,
-        must_link: ArrayLike | None = None,
-        cannot_link: ArrayLike | None = None,
-        known_labels: ArrayLike | None = None,
-    ) -> Self:
-        """Cluster the rows of X. `y` is ignored.
-
-        `must_link` and `cannot_link` are pairs of row positions. `known_labels` has a label for
-        each row, with -1, None or NaN where it is not known.
-        """
-        matrix = self._matrix(X)
-        with thread_limit(self.n_jobs):
-            rows = distinct_rows(matrix)
-            hints = self._check_hints(rows.inverse, must_link, cannot_link, known_labels)
-            solver = solver_for(matrix, rows, self.n_clusters, self.random_state)
-            self.adopt(AutoFit(solver, hints))
-        self._publish_hints(hints)
-        return self
+    def _fit(self, given: Any, X: Floats, rows: Distinct, hints: Hints) -> Self:
+        return self.adopt(AutoFit(solver_for(X, rows, self.n_clusters, self.random_state), hints))
 
     def adopt(self, fit: AutoFit) -> Self:
         """Become the fitted estimator for a fit that was run without one."""

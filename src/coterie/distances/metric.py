@@ -88,10 +88,6 @@ class Metric:
             totals *= self._factor
         return totals
 
-    def total_at(self, distance: float) -> float:
-        """The inverse of `finish`."""
-        return float((distance / self._factor) ** (self.fold.exponent / self.degree))
-
     @property
     def _factor(self) -> float:
         return float(_DEFINITIONS[self.name][2] * np.float64(self.unit) ** self.degree)

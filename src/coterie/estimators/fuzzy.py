@@ -251,27 +251,6 @@ class _HintedCompetition(HintedClusterer, CompetitiveAgglomeration):
         )
         self.trust_hints = trust_hints
 
-    @accepts_dask
-    def fit(
-        self,
-        X: ArrayLike,
-        y: Any = None,
-        *,
-        must_link: ArrayLike | None = None,
-        cannot_link: ArrayLike | None = None,
-        known_labels: ArrayLike | None = None,
-    ) -> Self:
-        """Cluster the rows of X. `y` is ignored.
-
-        `must_link` and `cannot_link` are pairs of row positions. `known_labels` has a label for
-        each row, with -1, None or NaN where it is not known.
-        """
-        matrix = self._matrix(X)
-        rows = distinct_rows(matrix)
-        hints = self._check_hints(rows.inverse, must_link, cannot_link, known_labels)
-        self._fit(X, matrix, rows, hints)._publish_hints(hints)
-        return self
-
 
 class AFCC(_HintedCompetition):
     """Grira, Crucianu and Boujemaa's method: `CompetitiveAgglomeration` with hints.

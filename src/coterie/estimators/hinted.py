@@ -1,11 +1,17 @@
 """What the estimators that take hints share."""
 
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
-from coterie.arrays import Ints
+from numpy.typing import ArrayLike
+
+from coterie.algorithms.distinct import Distinct, distinct_rows
+from coterie.arrays import Floats
+from coterie.blocks import thread_limit
 from coterie.estimators.base import Clusterer
 from coterie.estimators.checks import check_choice
+from coterie.estimators.distributed import accepts_dask
 from coterie.hints import Hints
 
 
@@ -15,12 +21,33 @@ class BrokenHintsWarning(UserWarning):
 
 class HintedClusterer(Clusterer):
     trust_hints: bool
+    _fit: Callable[[Any, Floats, Distinct, Hints], Any]  # takes X as given, and as a matrix
 
-    def _check_hints(
-        self, ranks: Ints, must_link: Any, cannot_link: Any, known_labels: Any
-    ) -> Hints:
+    @accepts_dask
+    def fit(
+        self,
+        X: ArrayLike,
+        y: Any = None,
+        *,
+        must_link: ArrayLike | None = None,
+        cannot_link: ArrayLike | None = None,
+        known_labels: ArrayLike | None = None,
+    ) -> Self:
+        """Cluster the rows of X. `y` is ignored.
+
+        `must_link` and `cannot_link` are pairs of row positions. `known_labels` has a label for
+        each row, with -1, None or NaN where it is not known.
+        """
         check_choice("trust_hints", self.trust_hints, (True, False))
-        return Hints.check(ranks, must_link, cannot_link, known_labels, self.trust_hints)
+        matrix = self._matrix(X)
+        with thread_limit(self.n_jobs):
+            rows = distinct_rows(matrix)
+            hints = Hints.check(
+                rows.inverse, must_link, cannot_link, known_labels, self.trust_hints
+            )
+            self._fit(X, matrix, rows, hints)
+        self._publish_hints(hints)
+        return self
 
     def _publish_hints(self, hints: Hints) -> None:
         self.broken_hints_ = hints.broken(self.labels_)

@@ -8,7 +8,9 @@ from coterie.hints.pairs import HINT_DOUBT, Hints, Links
 from coterie.jit import kernel
 
 DOUBTFUL_PRICE = float(np.log((1 - HINT_DOUBT) / HINT_DOUBT))
-_ROUNDS, _FIRM = 400, 1e12
+_ROUNDS = 400
+_FIRST_RISE, _GROWTH, _GROWING_ROUNDS = 0.25, 1.25, 60  # of the price of a clash that persists
+_FIRM = 1e12  # a price that no memberships outweigh
 
 
 def keep_hints(hints: Hints, memberships: Floats, may_add: bool) -> Ints:
@@ -81,7 +83,7 @@ def _colour(costs: Floats, ends: Ints, counts: Ints) -> Ints:
             best, fewest = labels.copy(), broken
         if not broken:
             break
-        prices[clashes] += 0.25 * 1.25 ** min(round_, 60)
+        prices[clashes] += _FIRST_RISE * _GROWTH ** min(round_, _GROWING_ROUNDS)
         unsettled = np.zeros(len(costs), bool)
         unsettled[ends[clashes]] = True
         _settle(costs, links, prices, labels, unsettled, np.empty(costs.shape[1]))

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from coterie.algorithms.prototypes.moments import Prototypes, sums_width
+from coterie.algorithms.prototypes.moments import OBJECTIVE, Prototypes, sums_width
 from coterie.algorithms.prototypes.rules import COMPETING, FUZZY, Rule, share
 from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.arrays import Bools, Floats
@@ -75,7 +75,7 @@ class HintedRows:
         pulls = self.memberships**m
         sums = np.zeros((len(prototypes.centers), sums_width(self._tiles.features, scatters)))
         self._tiles.add_given(prototypes.centers, self.memberships, pulls, sums)
-        sums[0, 2] = np.vdot(pulls, self._distances)
+        sums[0, OBJECTIVE] = np.vdot(pulls, self._distances)
         return sums
 
     def _amounts(self, m: float) -> Floats:

@@ -6,6 +6,9 @@ import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
 
+# The columns of raw sums. A gap for each feature starts at GAPS, and their products follow.
+SIZE, MASS, OBJECTIVE, GAPS = range(4)
+
 
 class Prototypes(NamedTuple):
     """The distance from x to cluster k is |factors[k] (x - centers[k])|^2."""
@@ -46,21 +49,21 @@ class Moments(NamedTuple):
 
 
 def sums_width(features: int, scatters: bool) -> int:
-    """Raw sums have a row for each cluster: size, mass, objective, gaps, products of gaps."""
-    return 3 + features + features * features * scatters
+    """Raw sums have a row for each cluster. The first row holds the whole objective."""
+    return GAPS + features + features * features * scatters
 
 
 def moments_from_sums(sums: Floats, centers: Floats) -> Moments:
     """Sums are of gaps from the old centres, where they keep more digits than sums of rows."""
     count, features = centers.shape
-    masses = sums[:, 1]
-    gaps = sums[:, 3 : 3 + features]
+    masses = sums[:, MASS]
+    gaps = sums[:, GAPS : GAPS + features]
     steps = gaps / np.maximum(masses, 1e-290)[:, None]
-    side = features if sums.shape[1] > 3 + features else 0
-    scatters = sums[:, 3 + features :].reshape(count, side, side)
+    side = features if sums.shape[1] > GAPS + features else 0
+    scatters = sums[:, GAPS + features :].reshape(count, side, side)
     if side:
         scatters = scatters - gaps[:, :, None] * steps[:, None]
-    return Moments(sums[:, 0], masses, centers + steps, scatters, float(sums[0, 2]))
+    return Moments(sums[:, SIZE], masses, centers + steps, scatters, float(sums[0, OBJECTIVE]))
 
 
 def covariances(moments: Moments, prior: float, ridge: Floats | float, pooled: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from coterie import AFCC, MSCAPC, AutoCluster, DensityPeaks, FuzzyCMeans
+from coterie import AFCC, MSCAPC, ActiveSession, AutoCluster, DensityPeaks, FuzzyCMeans
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -58,3 +58,14 @@ def test_bad_parameters_are_named(model, words):
 def test_known_labels_must_be_one_column(labels):
     with pytest.raises(ValueError, match="one label for each row"):
         AFCC().fit(ROWS, known_labels=labels)
+
+
+def test_a_session_stops_when_its_clusters_are_all_that_is_left():
+    session = ActiveSession(ROWS[:6], n_clusters=3)
+    while (pair := session.ask()) is not None:
+        session.tell(*pair, True)
+    assert session.n_clusters_ == 3
+    first, second = (int(np.argmax(session.labels_ == cluster)) for cluster in (0, 1))
+    with pytest.raises(ValueError, match="more than the must-links allow"):
+        session.tell(first, second, True)
+    assert len(session.answers_) == 3

@@ -16,7 +16,7 @@ from coterie.auto.estimator import AutoCluster
 from coterie.auto.fit import solver_for
 from coterie.blocks import thread_limit
 from coterie.blocks.distributed import is_dask
-from coterie.estimators.checks import check_choice
+from coterie.estimators.checks import check_choice, check_n_clusters
 
 STRATEGIES = ("explore", "afcc")
 WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
@@ -71,6 +71,7 @@ class ActiveSession:
         self._next: list[Question | None] = []
         with thread_limit(n_jobs):
             self._distinct = distinct = distinct_rows(self._X)
+            self._k = check_n_clusters(n_clusters, len(self._X), len(distinct.first)) or 1
             self._remember([self._checked(*answer) for answer in answers])
             self._solver = solver_for(self._X, distinct, n_clusters, random_state)
             self._probe = distinct.first[self._solver.search.sample[self._solver.editor.probe]]
@@ -122,7 +123,8 @@ class ActiveSession:
     def tell(self, i: int, j: int, together: bool | None) -> None:
         """Answer for any two rows: True, False, or None for unsure.
 
-        An answer that contradicts earlier ones raises `Contradiction` and changes nothing.
+        An answer that contradicts earlier ones raises `Contradiction`, and one that leaves fewer
+        sets of rows than `n_clusters` raises `ValueError`. Neither changes anything.
         """
         self._remember([*self._known.answers, self._checked(i, j, together)])
 
@@ -141,12 +143,15 @@ class ActiveSession:
         return Said(int(i), int(j), None if together is None else bool(together))
 
     def _remember(self, answers: list[Said]) -> None:
-        self._known = Knowledge(self._distinct.inverse, answers, self._trusted)
-        self._assignment, self._next = None, []
+        known = Knowledge(self._distinct.inverse, answers, self._trusted)
+        known.hints.check_room(len(self._X), self._k)
+        self._known, self._assignment, self._next = known, None, []
 
     def _choose(self, strategy: str) -> Question | None:
         if len(self._probe) < 2 or self._solver.search.k == 1:
             return None
+        if self._known.hints.most_clusters(len(self._X)) == self._k:
+            return None  # no two more rows could be together
         editor = self._solver.editor
         evidence = editor.weigh(self._known.hints, self._X)
         draft = editor.revise(evidence)

@@ -96,6 +96,18 @@ class Hints:
         """For each of `rows`, the set of rows to which must-links tie it."""
         return components(len(self.rows), self.ends[self.together])
 
+    def most_clusters(self, n_rows: int) -> int:
+        """How many sets of rows the must-links leave, if they are trusted."""
+        tied = len(self.rows) - len(np.unique(self.groups)) if self.trusted else 0
+        return n_rows - tied
+
+    def check_room(self, n_rows: int, n_clusters: int) -> None:
+        if (most := self.most_clusters(n_rows)) < n_clusters:
+            raise ValueError(
+                f"n_clusters={n_clusters} is more than the must-links allow: they tie the rows "
+                f"into {most}."
+            )
+
     def kept_by(self, labels: Ints) -> Bools:
         """Which hints these labels, one for each of `rows`, agree with."""
         return (labels[self.ends[:, 0]] == labels[self.ends[:, 1]]) == self.together

@@ -48,6 +48,7 @@ def fill_empty_clusters(
     empty = np.flatnonzero(np.bincount(labels, minlength=count) == 0)
     if not len(empty):
         return
+    hints.check_room(len(labels), count)
     units = np.arange(len(labels))
     if hints.trusted:
         units[hints.rows] = len(labels) + hints.groups
@@ -55,11 +56,6 @@ def fill_empty_clusters(
     places[hints.rows] = np.arange(len(hints.rows))
     doubters = np.lexsort((places, ranks, confidence))
     leaders = doubters[np.sort(np.unique(units[doubters], return_index=True)[1])]
-    if len(leaders) < count:
-        raise ValueError(
-            f"n_clusters={count} is more than the must-links allow: they tie the rows into "
-            f"{len(leaders)}."
-        )
     for cluster in empty:
         can_leave = np.bincount(labels[leaders])[labels[leaders]] > 1
         moving = units == units[leaders[can_leave.argmax()]]

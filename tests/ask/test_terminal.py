@@ -117,8 +117,11 @@ def test_advice_to_stop_needs_answers_and_an_estimate(table, hints, strategy, ad
 
 
 def test_answers_that_cannot_be_kept_are_counted(table, hints):
-    printed = run("ask", table, "--hints", hints, "--clusters", 1, input="d\nu\n")
-    assert "after 2 answers, with 1 given up" in printed
+    hints.write_text(
+        "a,b,relation\nC001,C002,different\nC002,C003,different\nC001,C003,different\n"
+    )
+    printed = run("ask", table, "--hints", hints, "--clusters", 2, input="u\n")
+    assert "after 4 answers, with 1 given up" in printed
 
 
 def test_undo_spares_the_lines_that_were_there(table, hints):

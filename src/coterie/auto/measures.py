@@ -5,6 +5,7 @@ import numpy as np
 from coterie.algorithms.communities import link_counts
 from coterie.algorithms.prototypes.mixture import Mixture, moments_of
 from coterie.arrays import Floats, Ints
+from coterie.blocks import map_blocks
 from coterie.jit import kernel
 
 VALLEY = 0.45  # two groups are apart if the rows between them thin out to this share
@@ -14,8 +15,12 @@ def agreements(labels: Ints, others: Ints | None = None) -> Floats:
     """The adjusted Rand index of each grouping (a row of `labels`) with each of the `others`."""
     columns = labels if others is None else others
     both = np.empty((len(labels), len(columns)))
-    table = np.zeros((labels.max() + 1, columns.max() + 1), np.int32)
-    _pairs_together(labels, columns, others is None, table, both)
+
+    def count(rows: slice) -> None:
+        table = np.zeros((labels.max() + 1, columns.max() + 1), np.int32)
+        _pairs_together(labels, columns, rows.start, rows.stop, others is None, table, both)
+
+    map_blocks(count, len(labels), 1 + (1 << 21) // columns.size)
     first, second = (np.array([_pairs(row) for row in side]) for side in (labels, columns))
     n = labels.shape[1]
     chance = np.outer(first, second) / max(1, n * (n - 1) / 2)
@@ -29,8 +34,10 @@ def _pairs(labels: Ints) -> float:
 
 
 @kernel
-def _pairs_together(first: Ints, second: Ints, mirrored: bool, table: Ints, out: Floats) -> None:
-    for a in range(len(first)):
+def _pairs_together(
+    first: Ints, second: Ints, start: int, stop: int, mirrored: bool, table: Ints, out: Floats
+) -> None:
+    for a in range(start, stop):
         for b in range(a + 1 if mirrored else len(second)):
             total = 0
             for i in range(first.shape[1]):

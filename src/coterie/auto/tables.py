@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -83,7 +84,7 @@ def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
 
 def _evidence(field: Field, panel: list[Candidate]) -> Floats:
     labels = np.array([compacted(one.labels[field.core]) for one in panel])
-    gain, overlap, leak, smallest = np.array([_measures(field, row) for row in labels]).T
+    gain, overlap, leak, smallest = np.array(map_tasks(partial(_measures, field), list(labels))).T
     # Fine rungs are many and alike, and would rule if each had a full vote.
     votes = (labels.max(axis=1) + 1.0) ** -0.75
     agreement = agreements(labels) @ votes / votes.sum()

@@ -55,7 +55,7 @@ class NeighborIndex:
             np.arange(n) if queries is None else np.full(len(asked), -1),
         )
         found = Found(np.full((len(asked), k), np.inf), np.full((len(asked), k), -1, np.int32))
-        if self.tree is None:
+        if self.tree is None or (queries is not None and n <= 2 * LEAF):
             self._search_tiles(asked, wanted, found)
         else:
             self._search_tree(self.tree, asked, wanted, found)
@@ -70,7 +70,7 @@ class NeighborIndex:
                     tile, block.start, np.arange(start, start + tile.shape[1]), wanted, found
                 )
 
-        map_blocks(search, len(queries), _TILE_ROWS)
+        map_blocks(search, len(queries), _TILE_ROWS * max(1, _TILE_COLUMNS // len(self.points)))
 
     def _search_tree(self, tree: Tree, queries: Any, wanted: Wanted, found: Found) -> None:
         groups = tree if queries is self.points else build_tree(queries.rows)

@@ -32,6 +32,10 @@ PROBLEMS = {
     "thirty rows": (make_blobs(30, centers=[[0, 0], [9, 0], [0, 9]], random_state=0), 1),
     "a hundred columns": (make_blobs(600, 100, centers=6, cluster_std=6, random_state=0), 1),
     "forty clusters": (make_blobs(2400, 12, centers=40, random_state=0), 1),
+    "thirty-six small clusters": (
+        make_blobs(1260, centers=4.6 * np.argwhere(np.ones((6, 6))), random_state=0),
+        0.88,
+    ),
     "iris": (load_iris(return_X_y=True), 0.85),
     "wine, unscaled": (load_wine(return_X_y=True), 0.85),
 }

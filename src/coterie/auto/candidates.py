@@ -21,6 +21,7 @@ from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 
 STRIDE = 0.05
+_ALIKE = "oval groups of one shape"
 
 
 class Fit(NamedTuple):
@@ -113,7 +114,7 @@ def oval_groups(
         return kind.fit(space.tiles, moments, 15 if len(moments.sizes) <= 20 else 6)
 
     def judge(moments: Moments) -> Candidate:
-        return _gaussian("oval groups", space, kind, moments)
+        return _gaussian(_ALIKE if prior == TIED else "oval groups", space, kind, moments)
 
     first = moments_of(space.rows, field.core_weights, _members(field, start.means))
     return descend(first, fit, kind.merge_costs, judge, least, STRIDE, k)
@@ -124,7 +125,7 @@ def alike_groups(field: Field, rung: Candidate) -> Candidate:
     space = field.whitened
     kind = Mixture(TIED, space.ridge)
     start = moments_of(space.rows, field.core_weights, compacted(rung.labels[field.core]))
-    return _gaussian("oval groups of one shape", space, kind, kind.fit(space.tiles, start, 10))
+    return _gaussian(_ALIKE, space, kind, kind.fit(space.tiles, start, 10))
 
 
 def peak_groups(labels: Ints) -> Candidate:

@@ -7,12 +7,13 @@ import numpy as np
 from coterie.algorithms.assignment import compacted
 from coterie.algorithms.peaks.cut import CEILING, cut_at
 from coterie.algorithms.plain import is_plain_cloud
-from coterie.algorithms.prototypes.mixture import moments_of
+from coterie.algorithms.prototypes.mixture import TIED, moments_of
 from coterie.arrays import Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
 from coterie.auto.field import Field
 from coterie.auto.measures import agreements, leak, unparted_pairs
+from coterie.blocks import map_tasks
 from coterie.forest import components
 
 PRIOR = 1  # rows of the common shape, for each dimension, that steady each group's own
@@ -29,7 +30,12 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     cuts = {level: cut_at(terrain.tree, level) for level in LEVELS}
     top = min(n // (3 * field.plain.features + 3), 14 + 2 * (cuts[2.5].max() + 1), MOST_CLUSTERS)
     top = max(2, int(top), 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
-    mixtures = list(candidates.oval_groups(field, candidates.seeds(field, top), 1, PRIOR, k))
+    start, _ = candidates.seeds(field, top), field.whitened  # built before the threads need it
+    own, alike = map_tasks(
+        lambda prior: list(candidates.oval_groups(field, start, 1, prior, k)), (PRIOR, TIED)
+    )
+    # Many small groups cannot each pay for a shape, but show plainly if they may share one.
+    mixtures = max(own, alike, key=lambda ladder: max(mixture.fit.bic for mixture in ladder))
     likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
     unparted = _unparted(field, likeliest)
     joined, peaks = _joined(likeliest, unparted), candidates.peak_groups(terrain.clusters())
@@ -43,7 +49,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
             winner = joined
         else:
             winner = joined if _is_one_curve(field, likeliest, unparted) else peaks
-        winner = _true_mixture(mixtures, likeliest, winner, n) or winner
+        winner = _true_mixture(mixtures, own + alike, likeliest, winner, n) or winner
     if k is not None and winner.n_clusters != k:
         winner = _with_count(field, k, mixtures)
 
@@ -91,7 +97,11 @@ def _is_one_curve(field: Field, mixture: Candidate, unparted: Ints) -> bool:
 
 
 def _true_mixture(
-    mixtures: list[Candidate], likeliest: Candidate, otherwise: Candidate, n: int
+    mixtures: list[Candidate],
+    rivals: list[Candidate],
+    likeliest: Candidate,
+    otherwise: Candidate,
+    n: int,
 ) -> Candidate | None:
     """The mixture, if the rows really are one: then its groups count even without valleys.
 
@@ -104,9 +114,9 @@ def _true_mixture(
         return float(mixture.fit.likelihood - 2 * charge / np.log(n))
 
     settled = (
-        best.n_clusters <= likeliest.n_clusters + 1 and max(map(aic, mixtures)) < aic(best) + SPARE
+        best.n_clusters <= likeliest.n_clusters + 1 and max(map(aic, rivals)) < aic(best) + SPARE
     )
-    fits = otherwise.n_clusters / 2 < best.n_clusters <= 3 * otherwise.n_clusters + 1
+    fits = otherwise.n_clusters / 2 < best.n_clusters <= 2 * otherwise.n_clusters + 2
     tested = best.n_clusters < 0.85 * mixtures[0].n_clusters  # there were richer ones to try
     return best if tested and settled and fits and best.fit.overlap < MOST_OVERLAP else None
 

@@ -161,7 +161,8 @@ def _are_curved(field: Field, peaks: Candidate, best: Candidate) -> bool:
     """Whether the rows lie along clean shapes that the best candidate chops up or mixes."""
     land = field.terrain.landscape
     neighbors = np.ascontiguousarray(land.neighbors.rows[:, :10])
-    if peaks.n_clusters == 1 or leak(neighbors, peaks.labels) > CLEAN:
+    largest = np.bincount(peaks.labels, field.weights).max() / field.weights.sum()
+    if largest > 0.9 or leak(neighbors, peaks.labels) > CLEAN:  # a mass with crumbs has no shapes
         return False
     cells = np.zeros((best.n_clusters, peaks.n_clusters))
     np.add.at(cells, (best.labels, peaks.labels), field.weights)

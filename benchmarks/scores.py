@@ -1,35 +1,14 @@
 """The scores against scikit-learn and genieclust, input checks included."""
 
 import argparse
-import subprocess
-import sys
-import sysconfig
-import tempfile
-from pathlib import Path
 
 import genieclust
 import numpy as np
-import polars as pl
 from sklearn import metrics as peer
 from sklearn.datasets import make_blobs
 from timing import header, race
 
 from coterie import metrics
-
-PEER_SCRIPT = """
-import sys
-import pandas as pd
-from scipy.optimize import linear_sum_assignment
-from sklearn.metrics import cluster as m
-both = pd.read_csv(sys.argv[1]).merge(pd.read_csv(sys.argv[2]), on="id", validate="1:1")
-a, b = both["cluster_x"], both["cluster_y"]
-for score in (m.rand_score, m.adjusted_rand_score, m.pair_confusion_matrix, m.fowlkes_mallows_score,
-              m.mutual_info_score, m.normalized_mutual_info_score, m.adjusted_mutual_info_score,
-              m.homogeneity_completeness_v_measure):
-    print(score(a, b))
-table = m.contingency_matrix(a, b)
-print(table, table[linear_sum_assignment(table, maximize=True)].sum() / len(a))
-"""
 
 
 def labelings(n_rows, n_groups, skewed=False):
@@ -74,30 +53,10 @@ def silhouettes(n_rows):
         race_score(work, "silhouette_score", blobs, target)
 
 
-def whole_process(n_rows):
-    def runner(*command):
-        return lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-
-    with tempfile.TemporaryDirectory() as folder:
-        files = [Path(folder, name) for name in ("a.csv", "b.csv")]
-        for seed, (file, labels) in enumerate(zip(files, labelings(n_rows, 12), strict=True)):
-            ids = np.random.default_rng(seed).permutation(n_rows)
-            pl.DataFrame({"id": ids, "cluster": labels[ids]}).write_csv(file)
-        command = Path(sysconfig.get_path("scripts"), "coterie")
-        race(
-            f"coterie compare, {n_rows:,} rows",
-            runner(command, "compare", *files, "--id", "id"),
-            "pandas and scikit-learn",
-            runner(sys.executable, "-c", PEER_SCRIPT, *files),
-            3,
-        )
-
-
 def main():
     parts = {
         "external": (external_scores, 1_000_000),
         "silhouette": (silhouettes, 20_000),
-        "command": (whole_process, 1_000_000),
     }
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--only", choices=parts)

@@ -60,9 +60,7 @@ def speed(n, folder):
     table = customers(n, rng)
     table.write_csv(path)
     labels = rng.integers(0, 12, n)
-    table.select("id", cluster=labels).write_csv(first)
     changed = np.where(rng.random(n) < 0.2, rng.integers(0, 12, n), labels)
-    table.select("id", cluster=changed)[rng.permutation(n)].write_csv(second)
 
     def process(*arguments):
         command = [sys.executable, *arguments, first, second]
@@ -76,13 +74,16 @@ def speed(n, folder):
         lambda: pd.read_csv(path),
         1 / 3,
     )
-    race(
-        f"`coterie compare`, {n:,} shuffled rows, whole process",
-        process("-m", "coterie.cli", "compare"),
-        "pandas and scikit-learn",
-        process("-c", PEER_COMPARE),
-        3,
-    )
+    for kind, ids in {"text": table["id"], "whole-number": rng.permutation(n)}.items():
+        pl.DataFrame({"id": ids, "cluster": labels}).write_csv(first)
+        pl.DataFrame({"id": ids, "cluster": changed})[rng.permutation(n)].write_csv(second)
+        race(
+            f"`coterie compare`, {n:,} shuffled rows, {kind} IDs, whole process",
+            process("-m", "coterie.cli", "compare"),
+            "pandas and scikit-learn",
+            process("-c", PEER_COMPARE),
+            3,
+        )
 
 
 def penguins(folder):

@@ -4,13 +4,13 @@ import time
 import tracemalloc
 
 
-def best_time(work, budget=0.7, most=1000):
-    """Seconds of the quickest call, among those that fit in `budget` after one warm-up call.
+def best_time(work, budget=0.7):
+    """Seconds of the quickest call. The first may compile, so there are always at least two.
 
-    A call that outlasts the budget runs twice; the warm-up counts, as nothing is gained by it.
+    There are six if they fit in ten seconds, and more while they fit in `budget`.
     """
     times = []
-    while len(times) < 2 or (sum(times[1:]) < budget and len(times) < most):
+    while len(times) < 2 or sum(times) < (10 if len(times) < 6 else budget + times[0]):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

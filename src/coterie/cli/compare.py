@@ -1,6 +1,7 @@
 """`coterie compare`."""
 
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import click
@@ -31,6 +32,7 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     from coterie.cli.comparison import print_comparison
     from coterie.cli.summary import print_written
     from coterie.cli.terminal import print_json, working
+    from coterie.metrics import contingency_table
     from coterie.tables.comparison import compare_tables
     from coterie.tables.read import read_table
     from coterie.tables.sides import Pairing
@@ -45,6 +47,8 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     check_format(moved)
     with working("Comparing"):
         paths = [a] if b is None or (b == a and two_columns) else [a, b]
+        # Numba takes as long to wake as a million rows take to read, so it wakes meanwhile.
+        Thread(target=contingency_table, args=([0], [0])).start()
         tables = [read_table(path, reading) for path in paths]
         first, second = tables[0], tables[-1]
         comparison = compare_tables(first, second, pairing)

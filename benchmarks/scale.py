@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from timing import seconds
+from timing import best_time, seconds
 
 import coterie
 from coterie import metrics
@@ -90,27 +90,35 @@ def growth(methods):
 
 
 def extras(methods):
-    row("Method", "100,000 embeddings of 384", "A million rows of 8, one thread")
-    row(*["---"] * 3)
+    row("Method", "100,000 embeddings of 384")
+    row("---", "---")
     for method in methods:
         by_metric = method == "silhouette" or "metric" in getattr(coterie, method)().get_params()
-        cosine = {"metric": "cosine"} if by_metric else {}
         row(
             method,
-            cell(method, embeddings, 100_000, 384, **cosine),
-            cell(method, blobs, SIZES[-1], 8, n_jobs=1),
+            cell(method, embeddings, 100_000, 384, **{"metric": "cosine"} if by_metric else {}),
         )
-    print(
-        "\nDensityPeaks on 100,000 rows of 8, exact:",
-        cell("DensityPeaks", blobs, 100_000, 8, summarize=False),
-    )
+    exact = cell("DensityPeaks", blobs, 100_000, 8, summarize=False)
+    print("\nDensityPeaks on 100,000 rows of 8, exact:", exact)
+
+
+def threads(methods):
+    """A million rows of 8 features: the best time on one thread over that on two."""
+    X = blobs(SIZES[-1], 8)[0]
+    for method in sorted(set(methods) - {"silhouette"}):
+        one, two = (getattr(coterie, method)(n_jobs=count) for count in (1, 2))
+        ratio = best_time(lambda m=one: m.fit(X)) / best_time(lambda m=two: m.fit(X))
+        same = np.array_equal(one.labels_, two.labels_)
+        print(f"{method}: two threads are {ratio:.2f} times as fast (target 1.6); same: {same}")
 
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--only", choices=METHODS, nargs="+", default=METHODS)
-    chosen = arguments.parse_args().only
-    print("Each cell: time, peak memory, ARI. A star: the far-off cluster was not found exactly.\n")
-    growth(chosen)
-    print()
-    extras(chosen)
+    parts = {part.__name__: part for part in (growth, extras, threads)}
+    arguments.add_argument("--part", choices=parts)
+    options = arguments.parse_args()
+    print("Each cell: time, peak memory, ARI. A star: the far-off cluster was not found exactly.")
+    for name in [options.part] if options.part else parts:
+        print()
+        parts[name](options.only)

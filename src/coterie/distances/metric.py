@@ -71,6 +71,11 @@ class Metric:
         """Distances are lengths to this power: 2 for squared Euclidean and cosine, else 1."""
         return _DEFINITIONS[self.name][1]
 
+    @property
+    def ends_in_root(self) -> bool:
+        """Whether `finish` is a square root and nothing more."""
+        return self.degree / self.fold.exponent == 0.5 and self._factor == 1
+
     def embed(self, X: Floats) -> Floats:
         """The coordinates that the fold works on. A row's do not depend on the other rows."""
         X = np.ascontiguousarray(X, dtype=np.float64)

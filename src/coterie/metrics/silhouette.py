@@ -180,10 +180,13 @@ def _blocks(points: PointSet, clusters: Ints, rows: Ints, sizes: Ints) -> list[_
 
 def _visit(block: _Block, mirrored: bool, other: _Block) -> Floats:
     """Sum the distances from `block` to each run of `other`; if mirrored, serve `other` too."""
-    tile = block.points.distances(other.points)
+    points = block.points
+    # The usual metric ends in a square root, which is quicker taken while summing.
+    root = isinstance(points, Coordinates) and points.metric.ends_in_root
+    tile = points.totals(other.points) if root else points.distances(other.points)
     forward = np.empty((len(other.run_clusters), len(tile)))
     backward = np.zeros((len(block.run_clusters), tile.shape[1]))
-    _sum_runs(tile, block.edges, other.edges, forward, backward)
+    _sum_runs(tile, root, block.edges, other.edges, forward, backward)
     if mirrored and other is not block:
         _absorb(backward, block.run_clusters, block.run_sizes, other.clusters, other.sums)
     return forward
@@ -191,15 +194,16 @@ def _visit(block: _Block, mirrored: bool, other: _Block) -> Floats:
 
 @kernel
 def _sum_runs(
-    tile: Floats, row_edges: Ints, column_edges: Ints, forward: Floats, backward: Floats
+    tile: Floats, root: bool, row_edges: Ints, column_edges: Ints, forward: Floats, backward: Floats
 ) -> None:
     for row_run in range(len(row_edges) - 1):
         for i in range(row_edges[row_run], row_edges[row_run + 1]):
             for run in range(len(column_edges) - 1):
                 total = 0.0
                 for j in range(np.uint64(column_edges[run]), np.uint64(column_edges[run + 1])):
-                    total += tile[i, j]
-                    backward[row_run, j] += tile[i, j]
+                    distance = np.sqrt(tile[i, j]) if root else tile[i, j]
+                    total += distance
+                    backward[row_run, j] += distance
                 forward[run, i] = total
 
 

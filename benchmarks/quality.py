@@ -1,6 +1,6 @@
 """The suite score and the other mean adjusted Rand indices, each beside its target.
 
-Rules were tuned on two thirds of the sets. "Held out" is every third set by name.
+"Held out" is every third set by name. docs/benchmarks.md says how far it is unseen.
 """
 
 import generated

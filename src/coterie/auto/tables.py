@@ -133,7 +133,7 @@ def _has_groups(field: Field, ranked: list[Candidate]) -> bool:
     uniform box, so that test counts only where the columns are correlated.
     """
     space, n = field.linear, len(field.core)
-    one = -space.features / 2 * np.log(2 * np.pi * np.e)
+    one = -space.features / 2 * (np.log(2 * np.pi) + 1)
     single = space.features * (space.features + 3) / 2
     margin = 0.0 if field.is_correlated else BOX_MARGIN
     coarse = sorted(ranked[10:], key=lambda candidate: candidate.n_clusters)[:6]

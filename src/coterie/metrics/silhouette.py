@@ -180,10 +180,12 @@ def _blocks(points: PointSet, clusters: Ints, rows: Ints, sizes: Ints) -> list[_
 
 def _visit(block: _Block, mirrored: bool, other: _Block) -> Floats:
     """Sum the distances from `block` to each run of `other`; if mirrored, serve `other` too."""
-    points = block.points
+    points, root = block.points, False
     # The usual metric ends in a square root, which is quicker taken while summing.
-    root = isinstance(points, Coordinates) and points.metric.ends_in_root
-    tile = points.totals(other.points) if root else points.distances(other.points)
+    if isinstance(points, Coordinates) and points.metric.ends_in_root:
+        tile, root = points.totals(cast(Coordinates, other.points)), True
+    else:
+        tile = points.distances(other.points)
     forward = np.empty((len(other.run_clusters), len(tile)))
     backward = np.zeros((len(block.run_clusters), tile.shape[1]))
     _sum_runs(tile, root, block.edges, other.edges, forward, backward)

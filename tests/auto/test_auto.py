@@ -96,7 +96,8 @@ def test_errors_gather_among_the_least_confident_rows():
 
 
 def test_hints_join_and_split_whole_clusters():
-    X, y = make_blobs(600, centers=[[0, 0], [12, 0], [30, 0], [30, 2.2]], random_state=0)
+    X, y = make_blobs([150, 150, 300], centers=[[0, 0], [12, 0], [30, 0]], random_state=0)
+    y[(y == 2) & (X[:, 1] > 0)] = 3  # two halves of one blob
     first, second, third, fourth = (np.flatnonzero(y == k) for k in range(4))
     low, high = third[np.argsort(X[third, 1])], fourth[np.argsort(-X[fourth, 1])]
     must, cannot = np.c_[first[:3], second[:3]], np.c_[low[:12], high[:12]]

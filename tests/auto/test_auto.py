@@ -99,12 +99,11 @@ def test_hints_join_and_split_whole_clusters():
     X, y = make_blobs([150, 150, 300], centers=[[0, 0], [12, 0], [30, 0]], random_state=0)
     y[(y == 2) & (X[:, 1] > 0)] = 3  # two halves of one blob
     first, second, third, fourth = (np.flatnonzero(y == k) for k in range(4))
-    low, high = third[np.argsort(X[third, 1])], fourth[np.argsort(-X[fourth, 1])]
-    must, cannot = np.c_[first[:3], second[:3]], np.c_[low[:12], high[:12]]
+    must, cannot = np.c_[first[:3], second[:3]], np.c_[third[:20], fourth[:20]]
     assert AutoCluster().fit(X).n_clusters_ == 3
     labels = AutoCluster().fit_predict(X, must_link=must, cannot_link=cannot)
     assert set(labels[y < 2]) == {0}
-    assert adjusted_rand_score(y[y >= 2], labels[y >= 2]) > 0.3
+    assert adjusted_rand_score(y[y >= 2], labels[y >= 2]) > 0.5
 
 
 @pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])

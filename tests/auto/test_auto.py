@@ -95,15 +95,16 @@ def test_errors_gather_among_the_least_confident_rows():
     assert wrong[np.argsort(model.confidence_)[:300]].sum() > 0.5 * wrong.sum() > 0
 
 
-def test_hints_join_and_split_whole_clusters():
-    X, y = make_blobs([150, 150, 300], centers=[[0, 0], [12, 0], [30, 0]], random_state=0)
+@pytest.mark.parametrize("seed", range(3))
+def test_hints_join_and_split_whole_clusters_and_leave_the_rest(seed):
+    X, y = make_blobs([150, 150, 300], centers=[[0, 0], [12, 0], [30, 0]], random_state=seed)
     y[(y == 2) & (X[:, 1] > 0)] = 3  # two halves of one blob
-    first, second, third, fourth = (np.flatnonzero(y == k) for k in range(4))
-    must, cannot = np.c_[first[:3], second[:3]], np.c_[third[:20], fourth[:20]]
+    first, second, lower, upper = (np.flatnonzero(y == k) for k in range(4))
+    must, cannot = np.c_[first[:3], second[:3]], np.c_[lower[:20], upper[:20]]
     assert AutoCluster().fit(X).n_clusters_ == 3
     labels = AutoCluster().fit_predict(X, must_link=must, cannot_link=cannot)
-    assert set(labels[y < 2]) == {0}
-    assert adjusted_rand_score(y[y >= 2], labels[y >= 2]) > 0.5
+    assert list(np.flatnonzero(labels == 0)) == list(np.flatnonzero(y < 2))
+    assert (labels[lower[20:], None] != labels[upper[20:]]).mean() > 0.7
 
 
 @pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])

@@ -169,6 +169,10 @@ class Editor:
     def revise(self, evidence: Evidence) -> Draft:
         """The best of a few likely candidates, each after the edits that the hints pay for."""
         prior = PRIOR_WEIGHT * self.evidence
+        if not self.search.field.is_table:
+            # Any fine grouping keeps cannot-links, so its further clusters cost what splits would.
+            counts = np.array([one.n_clusters for one in self.candidates])
+            prior = prior - SPLIT * (counts - self.search.ranked[0].n_clusters).clip(0)
         if (k := self.search.k) is not None:
             prior = np.where([one.n_clusters == k for one in self.candidates], prior, -np.inf)
         scores = prior + evidence.score(evidence.panel)

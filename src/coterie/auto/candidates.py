@@ -78,6 +78,11 @@ def _gaussian(description: str, space: Space, kind: Mixture, moments: Moments) -
     )
 
 
+def headroom(k: int) -> int:
+    """The rung from which a ladder starts in order to reach k groups by merging."""
+    return k + 2 + k // 4
+
+
 def seeds(field: Field, count: int) -> Moments:
     space = field.plain
     centers = spread_out(space.rows, field.core_weights, min(count, len(space.rows)), field.rng)

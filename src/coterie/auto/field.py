@@ -54,9 +54,10 @@ class Field:
         self.votes = weights if self.is_table else self._without_spikes()
         self.core, counts = draw(self.votes, TABLE_CORE if self.is_table else SHAPE_CORE, rng)
         self.core_weights = counts / counts.mean()
-        # Columns of a table get one scale, and their tails are drawn in so that no outlier steers.
-        tamed = View(np.median(X, axis=0), standard.scale, tamed=True)
-        self._view = tamed if self.is_table else centred_view(X, weights)
+        if self.is_table:  # one scale for all columns, and tails drawn in so that no outlier steers
+            self._view = View(np.median(X, axis=0), standard.scale, tamed=True)
+        else:
+            self._view = centred_view(X, weights)
         self._rows = self._view(X[self.core])
         self._axes, self._deviations = principal_axes(self._rows, self.core_weights, TABLE_AXES)
         if not self.is_table and len(self._axes) < rank:  # one column dwarfs another
@@ -88,17 +89,18 @@ class Field:
     @cached_property
     def linear(self) -> Space:
         """Leading axes, whitened, with the tails left as they are: a Gaussian stays Gaussian."""
-        axes, deviations = principal_axes(
-            self._standard(self.X[self.core]), self.core_weights, AXES
-        )
+        axes, deviations = self._standard_axes
         return Space(self, self._standard.onto(axes / deviations[:, None]), 1e-3)
 
     @cached_property
     def is_correlated(self) -> bool:
         """Whether the leading axis holds more variance than independent columns could give it."""
-        rows = self._standard(self.X[self.core])
-        leading = principal_axes(rows, self.core_weights, 1)[1][0]
-        return bool(leading > 1 + (np.sqrt(rows.shape[1]) + 3) / np.sqrt(len(rows)))
+        leading = self._standard_axes[1][0]
+        return bool(leading > 1 + (np.sqrt(self.X.shape[1]) + 3) / np.sqrt(len(self.core)))
+
+    @cached_property
+    def _standard_axes(self) -> tuple[Floats, Floats]:
+        return principal_axes(self._standard(self.X[self.core]), self.core_weights, AXES)
 
     @cached_property
     def neighbors(self) -> Ints:

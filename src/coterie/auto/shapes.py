@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from coterie.algorithms.assignment import compacted
-from coterie.algorithms.peaks.cut import CEILING, cut_at
+from coterie.algorithms.peaks.cut import cut_at, is_beyond_doubt
 from coterie.algorithms.plain import is_plain_cloud
 from coterie.algorithms.prototypes.mixture import TIED, moments_of
 from coterie.arrays import Ints
@@ -29,7 +29,7 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     terrain, n = field.terrain, len(field.core)
     cuts = {level: cut_at(terrain.tree, level) for level in LEVELS}
     top = min(n // (3 * field.plain.features + 3), 14 + 2 * (cuts[2.5].max() + 1), MOST_CLUSTERS)
-    top = max(2, int(top), 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
+    top = max(2, int(top), 0 if k is None else min(candidates.headroom(k), MOST_CLUSTERS))
     start, _ = candidates.seeds(field, top), field.whitened  # built before the threads need it
     own, alike = map_tasks(
         lambda prior: list(candidates.oval_groups(field, start, 1, prior, k)), (PRIOR, TIED)
@@ -85,8 +85,7 @@ def _joined(mixture: Candidate, pairs: Ints) -> Candidate:
 
 def _is_one_curve(field: Field, mixture: Candidate, unparted: Ints) -> bool:
     """Whether long pieces form one unbroken chain: a curve, in which chance digs deep valleys."""
-    tree = field.terrain.tree
-    if (tree.parent < 0).sum() > 1 or tree.height.max() >= CEILING or len(unparted) < 3:
+    if is_beyond_doubt(field.terrain.tree) or len(unparted) < 3:
         return False
     is_chain = np.bincount(unparted.ravel()).max() <= 2
     if not is_chain or components(mixture.n_clusters, unparted).any():

@@ -34,7 +34,7 @@ def stability(field: Field, winner: Candidate, rivals: list[Candidate]) -> float
 
 
 def _refits(part: Field, method: str, k: int) -> list[Ints]:
-    start = candidates.seeds(part, 2 * k + 4 if method == "graph" else k + 2 + k // 4)
+    start = candidates.seeds(part, 2 * k + 4 if method == "graph" else candidates.headroom(k))
     if method == "graph":
         return [list(candidates.linked_groups(part, start, k))[-1].labels]
     round_ = list(candidates.round_groups(part, start, k, k))[-1]

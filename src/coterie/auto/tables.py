@@ -34,7 +34,7 @@ def rank_tables(field: Field, k: int | None) -> list[Candidate]:
     pieces = cut_at(field.terrain.tree, 2.5).max() + 1
     ceiling = min(max(2, len(field.core) // 8), MOST_CLUSTERS)
     top = min(max(USUAL_TOP, int(1.3 * pieces) + 6), ceiling)
-    top = max(top, 0 if k is None else min(k + 2 + k // 4, MOST_CLUSTERS))
+    top = max(top, 0 if k is None else min(candidates.headroom(k), MOST_CLUSTERS))
     peaks = candidates.peak_groups(field.terrain.clusters(k))
     while True:
         panel = [

@@ -20,6 +20,11 @@ def cut_by_lifetime(tree: PeakTree) -> Ints:
     return _worthiest(tree, np.log(np.append(tree.height.clip(FLOOR, CEILING), top)))
 
 
+def is_beyond_doubt(tree: PeakTree) -> bool:
+    """Whether an outright gap, or a valley that chance could not dig, parts the rows."""
+    return bool((tree.parent < 0).sum() > 1 or tree.height.max() >= CEILING)
+
+
 def cut_at(tree: PeakTree, evidence: float) -> Ints:
     """The groups that stand apart with at least this much evidence."""
     return _worthiest(tree, np.append(tree.height >= evidence, True).astype(np.float64))

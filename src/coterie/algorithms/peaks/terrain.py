@@ -67,9 +67,9 @@ class Terrain:
 
     def _lasting_groups(self) -> Ints:
         labels, points = cut.cut_by_lifetime(self.tree), self.index.points
-        beyond_doubt = (self.tree.parent < 0).sum() > 1 or self.tree.height.max() >= cut.CEILING
         # Chance alone digs a deep enough valley in about one plain cloud in fifty.
         checkable = isinstance(points, Coordinates) and not self.landscape.lift.any()
-        if labels.any() and not beyond_doubt and checkable and is_plain_cloud(points.rows):
+        doubtful = labels.any() and not cut.is_beyond_doubt(self.tree)
+        if doubtful and checkable and is_plain_cloud(points.rows):
             return np.zeros_like(labels)
         return labels

@@ -1,6 +1,7 @@
 """`fit_table`: the whole way from a table to its groups, and all that can be done with them."""
 
 import os
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from coterie.tables.methods import Settings
 from coterie.tables.model import Model
 from coterie.tables.prepare import Overrides, prepare
 from coterie.tables.read import read_table
-from coterie.tables.results import Results, preparation_flags
+from coterie.tables.results import Results, membership_columns, preparation_flags
 from coterie.tables.summary import summarize
 from coterie.tables.table import Reading, take_options
 from coterie.tables.write import Writer, write_files
@@ -86,17 +87,9 @@ class Grouping:
         self, output: Place | None = None, *, report: Place | None = None, save: Place | None = None
     ) -> None:
         """Write the rows (CSV, TSV, Parquet or xlsx), the report and the model: all or none."""
-        files: list[tuple[Path, Writer]] = []
-        if output is not None:
-            files.append((Path(output), self._results.writer(Path(output))))
-        if report is not None:
-            from coterie.report import render
-
-            page = render(self.fit, self.summary).encode()
-            files.append((Path(report), lambda stream: stream.write(page)))
-        if save is not None:
-            files.append((Path(save), partial(write_model, self.model)))
-        write_files(files, self._inputs)
+        rows = [] if output is None else [(Path(output), self._results.writer(Path(output)))]
+        others = report_and_model(self.fit, lambda: self.summary, report, save)
+        write_files([*rows, *others], self._inputs)
 
     @cached_property
     def _results(self) -> Results:
@@ -105,10 +98,24 @@ class Grouping:
         if fit.exemplars is not None:
             extra["exemplar"] = pl.Series(fit.ids.of(fit.exemplars)).gather(fit.result.labels_)
         if fit.settings.memberships:
-            degrees = fit.result.membership_.astype(float).round(6).T
-            extra |= {f"membership_{k}": degree for k, degree in enumerate(degrees)}
+            extra |= membership_columns(fit.result.membership_)
         flags = preparation_flags(features)
         return Results(fit.prepared.table, features, fit.assignment, flags, extra)
+
+
+def report_and_model(
+    fit: Fit, summary: Callable[[], dict[str, Any]], report: Place | None, save: Place | None
+) -> list[tuple[Path, Writer]]:
+    """Whichever of the two files are wanted. Only the report needs the summary."""
+    files: list[tuple[Path, Writer]] = []
+    if report is not None:
+        from coterie.report import render
+
+        page = render(fit, summary()).encode()
+        files.append((Path(report), lambda stream: stream.write(page)))
+    if save is not None:
+        files.append((Path(save), partial(write_model, Model.of(fit))))
+    return files
 
 
 def fit_table(
@@ -143,7 +150,8 @@ def fit_table(
         raise TypeError(f"fit_table() has no option {next(iter(options))!r}.")
     prepared = prepare(read_table(table, reading), overrides)
     ids = RowIds(prepared.table, prepared.id_column)
-    fit = fit_prepared(prepared, settings, None if hints is None else read_hints(hints, ids))
+    located = None if hints is None else read_hints(hints).located(ids)
+    fit = fit_prepared(prepared, settings, located)
     grouping = Grouping(fit, Path(hints) if isinstance(hints, str | os.PathLike) else None)
     grouping.write(output, report=report, save=save)
     return grouping

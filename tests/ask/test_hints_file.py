@@ -18,7 +18,7 @@ def test_any_row_can_be_named_and_is_read_back(hints):
     for row in reversed(range(len(NAMES))):
         written.append((row, (row + 1) % len(NAMES), [True, False, None][row % 3]))
         file.add(Hint(*written[-1]))
-        assert [hint[:3] for hint in read_hints(hints, IDS)] == written
+        assert [hint[:3] for hint in read_hints(hints).located(IDS)] == written
     assert "\n'=A1,007," in hints.read_text(encoding="utf-8")
 
 
@@ -41,7 +41,7 @@ def test_the_users_own_text_survives(hints, encoding, above, added, below):
     file = HintsFile(hints, IDS)
     file.add(Hint(0, 3, False))
     assert hints.read_bytes() == (above + added + below).encode(encoding)
-    assert read_hints(hints, IDS)[-1][:3] == (0, 3, False)
+    assert read_hints(hints).located(IDS)[-1][:3] == (0, 3, False)
     file.remove_last()
     assert hints.read_bytes() == before
 

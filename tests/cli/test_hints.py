@@ -69,24 +69,24 @@ def ids_of(names):
 def test_hints_as_people_save_them(tmp_path, suffix):
     rows = [["My hints"], [], ["Relation ", "B", "A", "why"], ["SAME.", " x2", "'=1+1", "twins"]]
     path = save(tmp_path / f"h{suffix}", rows, ";")
-    (hint,) = read_hints(path, ids_of(["X1", "X2", "=1+1"]))
+    (hint,) = read_hints(path).located(ids_of(["X1", "X2", "=1+1"]))
     assert hint[:3] == (2, 1, True)
     assert hint.place.endswith(" 4")
 
 
 def test_rows_go_by_number_without_ids(hints):
     ids = RowIds(read_table(customers()), None)
-    assert read_hints(hints("1 150 different"), ids)[0][:3] == (0, 149, False)
+    assert read_hints(hints("1 150 different")).located(ids)[0][:3] == (0, 149, False)
     with pytest.raises(ValueError, match=r"no row '0'.*from 1 to 150"):
-        read_hints(hints("0 1 same"), ids)
+        read_hints(hints("0 1 same")).located(ids)
 
 
 def test_doubtful_ids_are_refused(hints):
     ids = ids_of(["00007", "8", "8", "9"])
     with pytest.raises(ValueError, match=r"no '7'.*It has '00007'"):
-        read_hints(hints("7 9 same"), ids)
+        read_hints(hints("7 9 same")).located(ids)
     with pytest.raises(ValueError, match=r"'8' is repeated .*row 2 and row 3"):
-        read_hints(hints("8 9 same"), ids)
+        read_hints(hints("8 9 same")).located(ids)
 
 
 @pytest.mark.filterwarnings("error")

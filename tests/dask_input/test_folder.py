@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from sklearn.datasets import make_blobs
 
+from coterie.algorithms import excerpt
 from coterie.cli import main
 from coterie.tables import folder
 
@@ -45,8 +46,74 @@ def test_fit_and_predict_write_every_row_in_order():
     for written in map(pl.read_parquet, ["out", "out.parquet"]):
         assert written.select(FRAME.columns).equals(FRAME)
         assert written["cluster"].to_list() == EXPECTED
-    assert "3 groups in 5,999 rows" in run("fit in --method fcm -o out.csv").stdout
+    assert "3 groups found in 5,999 rows" in run("fit in --method fcm -o out.csv").stdout
     assert pl.read_csv("out.csv")["cluster"].to_list() == EXPECTED
+
+
+@pytest.mark.parametrize("method", ["auto", "peaks", "affinity", "fcm"])
+def test_groups_are_described_from_a_sample_and_counted_in_full(method):
+    summary = json.loads(run(f"fit in --method {method} --report out.html --json").stdout)
+    groups, page = summary["groups"], Path("out.html").read_text()
+    assert (summary["n_rows"], summary["n_rows_grouped"]) == (6000, 5999)
+    assert [group["size"] for group in groups] == [2999, 2000, 1000]
+    assert groups[1]["share"] == 2000 / 5999
+    medians = [list(group["medians"].values()) for group in groups]
+    np.testing.assert_allclose(medians, [[0, 0], [20, 0], [0, 20]], atol=0.4)
+    assert groups[1]["rule"]["text"].startswith("x >= ")
+    assert summary["id_column"] == "n"
+    for group in groups:
+        named = group["typical"] + [group["exemplar"]] * (method == "affinity")
+        assert {EXPECTED[int(name)] for name in named} == {group["cluster"]}
+    assert summary["sample"]["n_rows"] == 600
+    assert "descriptions come from a sample of 600 rows" in page
+    assert "2,999 rows" in page
+
+
+def test_a_group_that_the_sample_all_but_misses_is_described():
+    far = FRAME[10:40].with_columns(pl.col("n") + 5990, pl.col("x", "y") - 60)
+    far.write_parquet("in/z.parquet")
+    last = json.loads(run("fit in --method peaks --json").stdout)["groups"][-1]
+    assert (last["size"], round(last["medians"]["x"])) == (30, -60)
+
+
+def test_a_small_folder_gives_what_its_file_gives(monkeypatch):
+    monkeypatch.setattr(excerpt, "SAMPLE_ROWS", 6000)
+    FRAME.write_parquet("whole.parquet")
+    whole, parts = (
+        json.loads(run(f"fit {table} --method peaks --clusters 5 -o {out} --json").stdout)
+        for table, out in [("whole.parquet", "a.parquet"), ("in", "b.parquet")]
+    )
+    assert parts["sample"] is None
+    assert parts["groups"] == whole["groups"]
+    assert pl.read_parquet("b.parquet").equals(pl.read_parquet("a.parquet"))
+
+
+@pytest.mark.parametrize(("options", "first"), [("", 0), ("--ignore n", 1)])
+def test_hints_name_rows_across_the_files(options, first):
+    """By ID, or else by number. A file with no usable row lies between the others."""
+    blank = FRAME[[7] * 5].with_columns(n=pl.int_range(6000, 6005, dtype=pl.UInt32))
+    blank.write_parquet("in/blank.parquet")
+    last = 5999 if first == 0 else 6005
+    lines = f"a,b,relation\n{10 + first},{last},same\n{7 + first},20,unsure\n"
+    Path("hints.csv").write_text(lines)
+    command = f"fit in --method scapc --clusters 3 --hints hints.csv {options}"
+    summary = json.loads(run(f"{command} --memberships -o out --json").stdout)
+    assert [summary["hints"][key] for key in ("given", "kept", "unsure")] == [1, 1, 1]
+    written = pl.read_parquet("out").filter(pl.col("n") < 6000)
+    assert written["cluster"][10] == written["cluster"][5999]
+    assert written["cluster"].ne_missing(pl.Series(EXPECTED)).sum() == 1
+    degrees = written.select("^membership_.*$").to_numpy()
+    assert np.isnan(degrees[7]).all()
+    assert degrees[11:-1].argmax(axis=1).tolist() == EXPECTED[11:-1]
+
+    for line, message in [
+        (f"{last},{10 + first},different", "must be apart (hints.csv line 4)"),
+        (f"{7 + first},20,same", "has no usable values"),
+        ("1,9999,same", "from 1 to 6,005" if first else "no '9999' in its ID column"),
+    ]:
+        Path("hints.csv").write_text(lines + line)
+        assert message in run(command).stderr
+    assert "it is an input" in run(f"{command} -o hints.csv").stderr
 
 
 @pytest.mark.parametrize(
@@ -55,7 +122,9 @@ def test_fit_and_predict_write_every_row_in_order():
         ("fit in -o in/out.parquet", "it is in the input"),
         ("fit in/more -o in", "it exists"),
         ("fit in -o nowhere/out", "does not exist"),
-        ("fit in --report out.html", "--report does not go with a folder"),
+        ("fit in --report in/out.html", "it is in the input"),
+        ("fit in --sheet one", "--sheet does not go with a folder"),
+        ("fit in --memberships -o out", "needs a fuzzy --method"),
         ("fit in --method peaks --clusters 9000 -o out", "--clusters 9000"),
         ("fit in --scheduler nonsense://127.0.0.1:1", "Cannot reach a Dask scheduler"),
     ],

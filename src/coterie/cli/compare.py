@@ -30,8 +30,8 @@ from coterie.tables.wording import InputError
 def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given: Any) -> None:
     """Compare the groupings in files A and B, or in two columns of A."""
     from coterie.cli.comparison import print_comparison
-    from coterie.cli.summary import print_written
-    from coterie.cli.terminal import print_json, working
+    from coterie.cli.summary import print_result
+    from coterie.cli.terminal import working
     from coterie.metrics import contingency_table
     from coterie.tables.comparison import compare_tables
     from coterie.tables.read import read_table
@@ -55,8 +55,4 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
         summary = comparison.summary()
         if moved is not None:
             write_files([(moved, table_writer(comparison.moved_rows(), moved))], [a, b])
-    if as_json:
-        print_json(summary)
-    else:
-        print_comparison(summary)
-        print_written([moved])
+    print_result(summary, as_json, print_comparison, [moved])

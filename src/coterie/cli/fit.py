@@ -51,8 +51,8 @@ def run_fit(
     save: Path | None = None,
     **given: Any,
 ) -> None:
-    from coterie.cli.summary import print_summary, print_written
-    from coterie.cli.terminal import print_json, working
+    from coterie.cli.summary import print_result, print_summary
+    from coterie.cli.terminal import working
     from coterie.tables.write import check_format, check_outputs
 
     check_outputs([output, report, save], inputs)
@@ -63,8 +63,4 @@ def run_fit(
         grouping = fit_table(table, **given)
         summary = grouping.summary
         grouping.write(output, report=report, save=save)
-    if as_json:
-        print_json(summary)
-    else:
-        print_summary(summary)
-        print_written([output, report, save])
+    print_result(summary, as_json, print_summary, [output, report, save])

@@ -2,23 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from coterie.cli import terminal
-from coterie.cli.summary import print_columns, print_sizes, print_written
-from coterie.storage import load, write_model
+from coterie.cli.summary import print_placed, print_result, print_summary
+from coterie.grouping import report_and_model
+from coterie.storage import load
+from coterie.tables.describe import describe_groups
 from coterie.tables.folder import Folder
-from coterie.tables.folder_fit import fit_folder, place_fitted
-from coterie.tables.folder_write import check_folder_outputs, place_folder
+from coterie.tables.folder_fit import fit_folder
+from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
+from coterie.tables.hints import read_hints
 from coterie.tables.methods import Settings
-from coterie.tables.model import Model
 from coterie.tables.prepare import Overrides
-from coterie.tables.summary import describe_column
+from coterie.tables.summary import summarize
 from coterie.tables.table import take_options
-from coterie.tables.wording import InputError, counted
+from coterie.tables.wording import InputError
 
 
 def fit(
@@ -26,32 +27,24 @@ def fit(
     scheduler: str | None,
     *,
     output: Path | None,
+    report: Path | None,
     save: Path | None,
+    hints: Path | None,
     as_json: bool,
     **given: Any,
 ) -> None:
-    memberships = given["memberships"]
     overrides, settings = take_options(Overrides, given), take_options(Settings, given)
-    _refuse(given | {"memberships": memberships or None})
+    _refuse(given)
     folder = Folder.open(table)
-    check_folder_outputs(folder, output, [save], [])
-    with terminal.working("Finding groups"), _workers(scheduler):
-        fitted = fit_folder(folder, overrides, settings)
-        model = Model.of(fitted)
-        files = [] if save is None else [(save, partial(write_model, model))]
-        place = partial(place_fitted, model)
-        summary = place_folder(folder, place, model.n_clusters, output, files)
-    summary["method"] = settings.method
-    summary["columns"] = [describe_column(fitted, column) for column in fitted.prepared.columns]
-    if as_json:
-        terminal.print_json(summary)
-        return
-    groups = counted(model.n_clusters, "group")
-    terminal.say(f"{summary['table']}: {groups} in {_extent(summary)}.", style="bold")
-    print_columns(summary)
-    terminal.heading("Groups")
-    print_sizes(summary)
-    print_written([output, save])
+    check_folder_outputs(folder, output, [report, save], [hints])
+    written = None if hints is None else read_hints(hints)
+    with terminal.working("Finding groups"), Draft(folder, output) as draft:
+        with _workers(scheduler):
+            fitted, tally = fit_folder(folder, overrides, settings, written, draft)
+        summary = summarize(fitted, describe_groups(fitted), tally.notes())
+        summary["n_files"] = len(folder.files)
+        draft.publish(report_and_model(fitted, lambda: summary, report, save))
+    print_result(summary, as_json, print_summary, [output, report, save])
 
 
 def predict(
@@ -66,28 +59,18 @@ def predict(
     _refuse(reading)
     folder, loaded = Folder.open(table), load(model)
     check_folder_outputs(folder, output, [], [model])
-    with terminal.working("Placing rows"), _workers(scheduler):
-        place = partial(loaded.place, same_units=same_units)
-        summary = place_folder(folder, place, loaded.n_clusters, output)
-    if as_json:
-        terminal.print_json(summary)
-        return
-    terminal.say(f"{summary['table']}: placed {_extent(summary)}.", style="bold")
-    print_sizes(summary)
-    print_written([output])
-
-
-def _extent(summary: dict[str, Any]) -> str:
-    return f"{counted(summary['n_rows_grouped'], 'row')} from {counted(summary['n_files'], 'file')}"
+    with terminal.working("Placing rows"), Draft(folder, output) as draft:
+        with _workers(scheduler):
+            tally = place_folder(folder, loaded, same_units, draft)
+        draft.publish()
+    summary = tally.summary(folder.path.name) | {"n_files": len(folder.files)}
+    print_result(summary, as_json, print_placed, [output])
 
 
 def _refuse(options: dict[str, Any]) -> None:
     for name, value in options.items():
         if value is not None:
-            raise InputError(
-                f"--{name} does not go with a folder or --scheduler. It needs a single table "
-                "that fits in memory."
-            )
+            raise InputError(f"--{name} does not go with a folder of Parquet files or --scheduler.")
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.tables.wording import counted
 
 
 @click.command()
@@ -33,7 +32,7 @@ def predict(
         folder.predict(model, table, scheduler, output, as_json, same_units, reading)
         return
     from coterie.cli import terminal
-    from coterie.cli.summary import print_sizes, print_written
+    from coterie.cli.summary import print_placed, print_result
     from coterie.storage import load
     from coterie.tables.read import read_table
     from coterie.tables.table import Reading
@@ -46,11 +45,4 @@ def predict(
         results = loaded.place(read_table(table, Reading(**reading)), same_units)
         if output is not None:
             write_files([(output, results.writer(output))], [model, table])
-    summary = loaded.summarize(results)
-    if as_json:
-        terminal.print_json(summary)
-        return
-    placed = counted(summary["n_rows_grouped"], "row")
-    terminal.say(f"{summary['table']}: placed {placed}.", style="bold")
-    print_sizes(summary)
-    print_written([output])
+    print_result(loaded.summarize(results), as_json, print_placed, [output])

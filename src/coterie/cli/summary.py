@@ -1,21 +1,36 @@
 """The summary of a grouping, for a terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from coterie.cli.terminal import grid, heading, say, section, shortened
+from coterie.cli.terminal import grid, heading, print_json, say, section, shortened
 from coterie.tables.wording import counted, percent, printable, quoted
 
 _MOST_DESCRIBED = 20
 _MOST_LISTED = 100
 
 
+def print_result(
+    summary: dict[str, Any],
+    as_json: bool,
+    in_words: Callable[[dict[str, Any]], None],
+    written: Iterable[Path | None],
+) -> None:
+    if as_json:
+        print_json(summary)
+    else:
+        in_words(summary)
+        print_written(written)
+
+
 def print_summary(summary: dict[str, Any]) -> None:
     say(f"{summary['table']}: {summary['verdict']}.", style="bold")
     say(summary["explanation"])
+    if summary["sample"]:
+        say(summary["sample"]["text"])
     section("Also plausible", (other["text"] for other in summary["alternatives"]))
-    print_columns(summary)
+    _print_columns(summary)
     groups = summary["groups"] if summary["n_clusters"] > 1 else []
     for group in groups[:_MOST_DESCRIBED]:
         _print_group(group, "" if summary["id_column"] else "row ")
@@ -36,7 +51,8 @@ def print_written(paths: Iterable[Path | None]) -> None:
     section("Wrote", map(str, filter(None, paths)))
 
 
-def print_sizes(summary: dict[str, Any]) -> None:
+def print_placed(summary: dict[str, Any]) -> None:
+    say(f"{summary['table']}: placed {_rows(summary, 'n_rows_grouped')}.", style="bold")
     sizes = [
         [f"Group {g['cluster']}", f"{g['size']:,}", percent(g["share"])] for g in summary["groups"]
     ]
@@ -44,10 +60,15 @@ def print_sizes(summary: dict[str, Any]) -> None:
     section("Notes", summary["notes"])
 
 
-def print_columns(summary: dict[str, Any]) -> None:
+def _rows(summary: dict[str, Any], key: str) -> str:
+    files = f" from {counted(summary['n_files'], 'file')}" if "n_files" in summary else ""
+    return counted(summary[key], "row") + files
+
+
+def _print_columns(summary: dict[str, Any]) -> None:
     columns = summary["columns"]
     n_used = sum(column["used"] for column in columns)
-    n_rows = counted(summary["n_rows"], "row")
+    n_rows = _rows(summary, "n_rows")
     heading(f"Read {n_rows}; used {n_used} of {counted(len(columns), 'column')}")
     if len(columns) > _MOST_LISTED:
         columns = sorted(columns, key=lambda column: column["used"])

@@ -85,6 +85,6 @@ def _caption(fit: Fit, project: Projection, n_drawn: int) -> str:
             f" This flat view shows {percent(project.kept)} of the variation, so groups that "
             "overlap here may be apart in other directions."
         )
-    if n_drawn < len(fit.rows):
+    if n_drawn < fit.n_grouped:
         caption += f" A sample of {n_drawn:,} rows is drawn."
     return caption

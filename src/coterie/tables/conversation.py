@@ -8,14 +8,14 @@ import numpy as np
 
 from coterie.active.session import ActiveSession
 from coterie.arrays import Floats, Ints
-from coterie.tables.fit import Fit, explain, hint_pairs, start_fit
+from coterie.tables.fit import Fit, hint_pairs, in_users_terms, start_fit
 from coterie.tables.hints import RELATIONS, Hint
 from coterie.tables.hints_file import HintsFile
 from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
 from coterie.tables.prepare import Prepared
 from coterie.tables.results import Results, preparation_flags
-from coterie.tables.wording import InputError, counted
+from coterie.tables.wording import counted
 
 
 class _Found(NamedTuple):
@@ -132,7 +132,7 @@ class Conversation:
             for hint in file.hints
             if usable[hint.a] and usable[hint.b]
         ]
-        try:
+        with in_users_terms(file.hints, self._ids, start.rows):
             self._session = ActiveSession(
                 start.matrix,
                 strategy=self._strategy,
@@ -142,6 +142,4 @@ class Conversation:
                 random_state=settings.seed or 0,
                 n_jobs=settings.jobs,
             )
-        except ValueError as error:
-            raise InputError(explain(error, replace(start, hints=file.hints))) from error
         self._file = file

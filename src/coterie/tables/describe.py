@@ -44,7 +44,7 @@ class Group:
     cluster: int
     size: int
     share: float
-    confidence: float
+    confidence: float | None
     medians: dict[str, float | None]
     traits: list[Trait]
     rule: Rule | None
@@ -62,12 +62,16 @@ def describe_groups(fit: Fit) -> list[Group]:
     ranked = spread_rows(fit.matrix, len(labels))
     by_group = ranked[np.argsort(labels[ranked], kind="stable")]
     bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters_ + 1))
+    sizes = (np.diff(bounds) if fit.whole_sizes is None else fit.whole_sizes).tolist()
     has_gap = np.zeros(len(fit.labels), dtype=bool)
     has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
 
     groups = []
     for cluster, members in enumerate(np.split(by_group, bounds)[1:-1]):
+        size, share = sizes[cluster], sizes[cluster] / fit.n_grouped
         if not len(members):
+            if size:  # A sample can miss a very small group.
+                groups.append(Group(cluster, size, share, None, {}, [], None, [], [], None))
             continue
         rows = fit.rows[members]
         others = _thinned(np.delete(by_group, slice(bounds[cluster], bounds[cluster + 1])))
@@ -88,8 +92,8 @@ def describe_groups(fit: Fit) -> list[Group]:
         groups.append(
             Group(
                 cluster=cluster,
-                size=len(rows),
-                share=len(rows) / len(labels),
+                size=size,
+                share=share,
                 confidence=round(float(confidence[members].mean()), 4),
                 medians={c.name: _median(c.numbers.values[rows]) for c in columns if c.numbers},
                 traits=[t for t, _ in found[:_MOST_TRAITS] if abs(t.effect) >= _NOTABLE],

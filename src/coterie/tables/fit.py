@@ -1,7 +1,8 @@
 """Runs a method on a prepared table, and puts its answer in terms of the table's rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -23,7 +24,10 @@ from coterie.tables.wording import InputError, counted
 
 @dataclass(frozen=True)
 class Fit:
-    """The estimator saw `matrix`, whose row i is row `rows[i]` of the table."""
+    """The estimator saw `matrix`, whose row i is row `rows[i]` of the table.
+
+    Where the table is a sample, `whole_sizes` counts each group's rows in the whole.
+    """
 
     prepared: Prepared
     settings: Settings
@@ -31,6 +35,11 @@ class Fit:
     matrix: Floats
     rows: Ints
     hints: Sequence[Hint] | None
+    whole_sizes: Ints | None = None
+
+    @property
+    def n_grouped(self) -> int:
+        return len(self.rows) if self.whole_sizes is None else int(self.whole_sizes.sum())
 
     @cached_property
     def estimator(self) -> Any:
@@ -67,26 +76,24 @@ class Fit:
 def fit_prepared(
     prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
 ) -> Fit:
-    if settings.is_plain and hints is None:
-        fit = start_fit(prepared, settings, None, None)
-        try:
-            return replace(fit, result=_fit_automatically(fit.matrix, settings))
-        except ValueError as error:
-            raise InputError(explain(error, fit)) from error
-    # Imported here so that neither the path above nor a saved model loads scikit-learn.
-    from coterie.estimators.hinted import BrokenHintsWarning
-
-    estimator = settings.estimator(with_hints=hints is not None)
+    plain = settings.is_plain and hints is None
+    estimator = None if plain else settings.estimator(with_hints=hints is not None)
     fit = start_fit(prepared, settings, estimator, hints)
     pairs = {} if hints is None else hint_pairs(hints, fit.rows, fit.ids)
-    try:
-        with warnings.catch_warnings():
-            # The summary lists broken hints, by ID and line.
-            warnings.simplefilter("ignore", BrokenHintsWarning)
-            estimator.fit(fit.matrix, **pairs)
-    except ValueError as error:
-        raise InputError(explain(error, fit)) from error
+    with in_users_terms(hints, fit.ids, fit.rows):
+        if plain:
+            return replace(fit, result=_fit_automatically(fit.matrix, settings))
+        fit_quietly(estimator, fit.matrix, pairs)
     return fit
+
+
+def fit_quietly(estimator: Any, matrix: Any, pairs: dict[str, Ints]) -> None:
+    """With no warning of broken hints, which the summary lists by ID and line."""
+    # Imported here so that neither a plain fit nor a saved model loads scikit-learn.
+    from coterie.estimators.hinted import BrokenHintsWarning
+
+    with warnings.catch_warnings(action="ignore", category=BrokenHintsWarning):
+        estimator.fit(matrix, **pairs)
 
 
 def start_fit(
@@ -126,8 +133,15 @@ def hint_pairs(hints: Sequence[Hint], rows: Ints, ids: RowIds) -> dict[str, Ints
     }
 
 
-def explain(error: ValueError, fit: Fit) -> str:
-    if fit.hints and isinstance(error, Contradiction):
-        apart, *chain = ((fit.rows[i], fit.rows[j]) for i, j in [error.apart, *error.chain])
-        return explain_contradiction(apart, chain, fit.hints, fit.ids)
-    return str(error).replace("n_clusters=", "--clusters ")
+@contextmanager
+def in_users_terms(
+    hints: Sequence[Hint] | None, ids: RowIds, rows: Ints | Mapping[int, int]
+) -> Iterator[None]:
+    """Reword a method's refusal. Its row i is row `rows[i]` of the table that `ids` names."""
+    try:
+        yield
+    except ValueError as error:
+        if hints and isinstance(error, Contradiction):
+            apart, *chain = ((rows[i], rows[j]) for i, j in [error.apart, *error.chain])
+            raise InputError(explain_contradiction(apart, chain, hints, ids)) from error
+        raise InputError(str(error).replace("n_clusters=", "--clusters ")) from error

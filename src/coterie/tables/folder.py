@@ -1,9 +1,9 @@
 """A folder of Parquet files as pieces, each small enough for one task to read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +23,14 @@ PIECE_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Piece:
-    """Consecutive rows of one file."""
+    """Consecutive rows of one file, from position `first` in it and `start` in the folder."""
 
     path: Path
     name: str
     first: int
     n_rows: int
+    start: int
+    index: int
 
     def read(self) -> Table:
         with _scanning(self.path, self.name) as scan:
@@ -47,7 +49,8 @@ class Folder:
     @classmethod
     def open(cls, path: Path) -> "Folder":
         """Only the files' footers are read. A single Parquet file counts as a folder of one."""
-        path, pieces, first = path.resolve(), [], None
+        pieces: list[Piece] = []
+        path, first, start = path.resolve(), None, 0
         files = _list_files(path) if path.is_dir() else {path.name: path}
         for name, file in files.items():
             with _scanning(file, name) as scan:
@@ -55,14 +58,17 @@ class Folder:
             first = first or (name, schema)
             _check_same_columns(name, schema, *first)
             step = PIECE_CELLS // max(len(schema), 1)
-            pieces += [Piece(file, name, s, min(step, n_rows - s)) for s in range(0, n_rows, step)]
+            for row in range(0, n_rows, step):
+                count = min(step, n_rows - row)
+                pieces.append(Piece(file, name, row, count, start + row, len(pieces)))
+            start += n_rows
         if not pieces:
             raise NoRows(path.name)
         return cls(path, list(files.values()), pieces)
 
     @property
     def n_rows(self) -> int:
-        return sum(piece.n_rows for piece in self.pieces)
+        return self.pieces[-1].start + self.pieces[-1].n_rows
 
     def blocks(self, read: Callable[[Piece], Any], sizes: list[int] | None = None) -> DaskBlocks:
         """A block for each piece, holding `read(piece)`, which has `sizes` rows if not all."""
@@ -75,17 +81,40 @@ class Folder:
     def map(self, work: Callable[[Piece], Any]) -> list[Any]:
         return self.blocks(work).map(lambda _, result: result)
 
+    def map_beside(
+        self, work: Callable[..., Any], arrays: Sequence[Any], sizes: list[int]
+    ) -> list[Any]:
+        """`work(piece, *blocks)`, for Dask arrays cut like `blocks` with these `sizes`."""
+        import dask.array as da
+
+        # One graph for all the arrays, so that the work behind them is done once.
+        indexed = chain.from_iterable((array, "ij"[: array.ndim]) for array in arrays)
+        bundles = da.blockwise(_bundle, "i", *indexed, concatenate=True, meta=np.empty(0, object))
+        blocks = iter(bundles.to_delayed())
+        nothing = tuple(np.empty((0, *array.shape[1:]), array.dtype) for array in arrays)
+        parts = [next(blocks) if size else nothing for size in sizes]
+        pieces = {piece.start: piece for piece in self.pieces}
+        table = DaskBlocks(parts, [piece.n_rows for piece in self.pieces])
+        return table.map(lambda span, *own: work(pieces[span.start], *own))
+
+    def gathered(self, frames: Sequence[pl.DataFrame], positions: Ints) -> Table:
+        """One table of the rows at these positions, which `frames` hold."""
+        frame = pl.concat(frame.select(frames[0].columns) for frame in frames)
+        return Table(frame, self.path.name, self.path, lines=positions + 1, n_whole=self.n_rows)
+
     def sample(self, rng: np.random.Generator) -> Table:
         """Rows from all over the folder, and at least the first of every piece."""
-        starts = list(accumulate((piece.n_rows for piece in self.pieces[:-1]), initial=0))
+        starts = [piece.start for piece in self.pieces]
         positions: Ints = np.union1d(draw_positions(self.n_rows, rng), starts)
 
         def pick(span: slice, table: Table) -> pl.DataFrame:
             return table.frame[positions[within(positions, span)] - span.start]
 
-        frames = self.blocks(Piece.read).map(pick)
-        frame = pl.concat(frame.select(frames[0].columns) for frame in frames)
-        return Table(frame, self.path.name, self.path, lines=positions + 1)
+        return self.gathered(self.blocks(Piece.read).map(pick), positions)
+
+
+def _bundle(*blocks: Any) -> tuple[Any, ...]:
+    return blocks
 
 
 def _list_files(folder: Path) -> dict[str, Path]:

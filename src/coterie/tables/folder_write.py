@@ -2,24 +2,32 @@
 
 import io
 import shutil
-import uuid
-from collections import Counter
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial, reduce
+from operator import add
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Self
 
 import polars as pl
 
 from coterie.tables.folder import Folder, Piece
-from coterie.tables.results import Results
-from coterie.tables.table import Table
-from coterie.tables.wording import InputError, counted
-from coterie.tables.write import Writer, check_format, check_outputs, table_writer, write_files
+from coterie.tables.model import Model
+from coterie.tables.results import Results, Tally
+from coterie.tables.wording import InputError
+from coterie.tables.write import (
+    Writer,
+    check_format,
+    check_outputs,
+    draft_beside,
+    table_writer,
+    write_files,
+    writing,
+)
 
 
 def check_folder_outputs(
-    folder: Folder, output: Path | None, files: Sequence[Path | None], inputs: Sequence[Path]
+    folder: Folder, output: Path | None, files: Sequence[Path | None], inputs: Sequence[Path | None]
 ) -> None:
     """An `output` without an extension is to be a new folder. `files` are the other outputs."""
     for path in filter(None, [output, *files]):
@@ -32,60 +40,51 @@ def check_folder_outputs(
     check_outputs([output, *files], [*folder.files, *inputs])
 
 
-def place_folder(
-    folder: Folder,
-    place: Callable[[Table], Results],
-    n_clusters: int,
-    output: Path | None,
-    files: Sequence[tuple[Path, Writer]] = (),
-) -> dict[str, Any]:
-    """Write the rows and the other `files`, and return the groups' sizes and the flags' counts.
+class Draft:
+    """A hidden folder beside the output. Workers fill it, and it takes the output's place last."""
 
-    Workers write their pieces into a hidden folder beside the output, which takes its place last.
-    """
-    draft = None if output is None else output.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
-    names = {piece: f"part-{index:06}.parquet" for index, piece in enumerate(folder.pieces)}
+    def __init__(self, folder: Folder, output: Path | None) -> None:
+        self._folder, self._output = folder, output
+        self._path = draft_beside(output) if output else Path()
 
-    def place_piece(piece: Piece) -> tuple[Counter[int], Counter[str]]:
-        results = place(piece.read())
-        if draft is not None:
-            results.table.frame.hstack(results.added_columns()).write_parquet(draft / names[piece])
-        flags = Counter({flag: len(rows) for flag, rows in results.flags.items()})
-        return Counter(dict(pl.Series(results.assignment.labels).value_counts().rows())), flags
+    def __enter__(self) -> Self:
+        if self._output:
+            with writing(self._output):
+                self._path.mkdir()
+        return self
 
-    sizes: Counter[int] = Counter()
-    flags: Counter[str] = Counter()
-    try:
-        if draft is not None:
-            draft.mkdir()
-        for own_sizes, own_flags in folder.map(place_piece):
-            sizes += own_sizes
-            flags += own_flags
-        if output is None or draft is None:
-            write_files(files, folder.files)
-        elif output.suffix:
-            joined = partial(_join, [draft / name for name in names.values()], output)
-            write_files([(output, joined), *files], folder.files)
-        else:
-            write_files(files, folder.files)
-            draft.rename(output)
-    except OSError as error:
-        raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
-    finally:
-        if draft is not None:
-            shutil.rmtree(draft, ignore_errors=True)
-    return {
-        "table": folder.path.name,
-        "n_files": len(folder.files),
-        "n_rows": folder.n_rows,
-        "n_rows_grouped": sizes.total(),
-        "n_clusters": n_clusters,
-        "groups": [
-            {"cluster": k, "size": sizes[k], "share": sizes[k] / max(sizes.total(), 1)}
-            for k in range(n_clusters)
-        ],
-        "notes": [f"Flagged {counted(count, 'row')}: {flag}." for flag, count in flags.items()],
-    }
+    def __exit__(self, *_: object) -> None:
+        if self._output:
+            with suppress(OSError):
+                # After Ctrl-C, tasks may still be running. They cannot follow a change of name.
+                shutil.rmtree(self._path.rename(draft_beside(self._output)))
+
+    def add(self, piece: Piece, results: Results) -> None:
+        if self._output:
+            with writing(self._output):
+                results.frame().write_parquet(self._part(piece))
+
+    def publish(self, files: Sequence[tuple[Path, Writer]] = ()) -> None:
+        """Put the rows and the other `files` in their places."""
+        output = self._output
+        if output and output.suffix:
+            parts = list(map(self._part, self._folder.pieces))
+            files = [(output, partial(_join, parts, output)), *files]
+        write_files(files, self._folder.files)
+        if output and not output.suffix:
+            with writing(output):
+                self._path.rename(output)
+
+    def _part(self, piece: Piece) -> Path:
+        return self._path / f"part-{piece.index:06}.parquet"
+
+
+def place_folder(folder: Folder, model: Model, same_units: bool, draft: Draft) -> Tally:
+    def place(piece: Piece) -> Tally:
+        draft.add(piece, results := model.place(piece.read(), same_units))
+        return results.tally(model.n_clusters)
+
+    return reduce(add, folder.map(place))
 
 
 def _join(parts: list[Path], output: Path, stream: BinaryIO) -> None:

@@ -1,13 +1,15 @@
 """Hints files: pairs of rows, named by ID, that do or do not belong together."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from coterie.tables.ids import RowIds
 from coterie.tables.layout import Grid
 from coterie.tables.read import read_table
-from coterie.tables.spelling import loose_keys
+from coterie.tables.spelling import as_text, loose_keys
 from coterie.tables.table import Reading
 from coterie.tables.wording import InputError, NoRows, listed, quoted
 
@@ -33,12 +35,30 @@ class Hint(NamedTuple):
         return next(word for word, value in RELATIONS.items() if value is self.together)
 
 
-def read_hints(source: Any, ids: RowIds) -> list[Hint]:
+@dataclass(frozen=True)
+class WrittenHints:
+    """Hints whose rows are still to be found. `names` holds every `a`, and then every `b`."""
+
+    names: pl.Series
+    relations: list[str]
+    file: str
+    places: list[str]
+
+    def located(self, ids: RowIds) -> list[Hint]:
+        if not self.places:
+            return []
+        rows = ids.locate(self.names, 2 * [f"{self.file} {place}" for place in self.places])
+        a, b = rows[: len(self.places)], rows[len(self.places) :]
+        lines = zip(a, b, self.relations, self.places, strict=True)
+        return [Hint(i, j, RELATIONS[word], self.file, place) for i, j, word, place in lines]
+
+
+def read_hints(source: Any) -> WrittenHints:
     """Read a file or a frame with the columns `a`, `b` and `relation`."""
     try:
         table = read_table(source, Reading(header=True), without_comments)
     except NoRows:
-        return []
+        return WrittenHints(pl.Series(dtype=pl.String), [], "", [])
     a, b, relation = (table.frame[table.require(name)] for name in COLUMNS)
     file = table.name if table.path else "The hints"
     places = [table.place(row) for row in range(table.frame.height)]
@@ -49,9 +69,7 @@ def read_hints(source: Any, ids: RowIds) -> list[Hint]:
                 f"{file} {place}: the relation is {quoted(cell or '')}, "
                 "but it must be same, different or unsure."
             )
-    wheres = [f"{file} {place}" for place in places]
-    rows = zip(ids.locate(a, wheres), ids.locate(b, wheres), words, places, strict=True)
-    return [Hint(i, j, RELATIONS[word], file, place) for i, j, word, place in rows]
+    return WrittenHints(pl.concat([as_text(a), as_text(b)]), words, file, places)
 
 
 def without_comments(grid: Grid) -> Grid:

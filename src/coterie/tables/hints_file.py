@@ -39,7 +39,7 @@ class HintsFile:
             header = (_SEPARATORS[path.suffix.lower()].join(COLUMNS) + "\n").encode()
             self._write(header)
             self._versions = [header]
-        self.hints = read_hints(path, ids)
+        self.hints = read_hints(path).located(ids)
         self._layout()  # A file that cannot take answers is refused before any is given.
 
     @property

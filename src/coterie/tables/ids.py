@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
 
+from coterie.arrays import Ints
 from coterie.tables.spelling import exact_keys, loose_keys
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, listed, quoted
@@ -23,7 +25,7 @@ class RowIds:
         """The ID of each row position. A row whose ID is empty goes by its place in the file."""
         rows = [int(row) for row in rows]
         if self.column is None:
-            return [str(row + 1) for row in rows]
+            return list(map(str, self.table.numbers(np.array(rows, int))))
         keys = exact_keys(self.table.frame[self.column].gather(rows))
         return [key or self.table.place(row) for key, row in zip(keys, rows, strict=True)]
 
@@ -54,6 +56,14 @@ class RowIds:
                 raise InputError(f"{place}: {self._why_not(name, rows)}")
         return [rows[0] for rows in matches]
 
+    def mentioned(self, names: pl.Series) -> Ints:
+        """Enough of the rows for `locate` to find these names, or to say what is wrong."""
+        known = self._all()
+        alike = unpadded(known).is_in(unpadded(names).implode())
+        rows = (alike & (known.is_first_distinct() | known.is_last_distinct())).arg_true()
+        placed = [row for name in exact_keys(names) for row in self._at_place(name)]
+        return np.unique(np.array([*rows, *placed], int))
+
     def _at_place(self, name: str | None) -> list[int]:
         """The row at a place such as 'line 17', if there is one."""
         match, table = re.fullmatch(r"(?:line|row) ([1-9][0-9]{0,11})", name or ""), self.table
@@ -65,7 +75,7 @@ class RowIds:
 
     def _all(self) -> pl.Series:
         if self.column is None:
-            return pl.int_range(1, self.table.frame.height + 1, eager=True).cast(pl.String)
+            return pl.Series(self.table.numbers(np.arange(self.table.frame.height))).cast(pl.String)
         return exact_keys(self.table.frame[self.column])
 
     def _why_not(self, name: str | None, rows: list[int]) -> str:
@@ -81,7 +91,7 @@ class RowIds:
         if self.column is None:
             return (
                 f"there is no row {quoted(name)}. {table.name} has no ID column, so its rows go by "
-                f"number, from 1 to {table.frame.height:,}. To use IDs, give --id."
+                f"number, from 1 to {table.n_rows:,}. To use IDs, give --id."
             )
         message = f"{table.name} has no {quoted(name)} in its ID column {quoted(self.column)}."
         if near := _matches(unpadded(self._all()), unpadded(pl.Series([name])))[0]:

@@ -13,11 +13,10 @@ from coterie.tables.fit import Fit
 from coterie.tables.gaps import spread_rows
 from coterie.tables.prepare import Features, Preparation
 from coterie.tables.read import read_table
-from coterie.tables.results import Results, preparation_flags
+from coterie.tables.results import UNFAMILIAR, Results, preparation_flags
 from coterie.tables.table import Reading, Table
 from coterie.tables.wording import InputError, amount, counted, quoted, rounded
 
-UNFAMILIAR = "unlike any row seen"
 _LANDMARKS = 1000
 
 
@@ -83,25 +82,14 @@ class Model:
 
     def summarize(self, results: Results) -> dict[str, Any]:
         """What `coterie predict --json` prints."""
-        table, labels, notes = results.table, results.assignment.labels, results.notes()
+        table, notes = results.table, results.notes()
         odd = {UNFAMILIAR: results.flags[UNFAMILIAR]}
         odd |= {f"with a new value in {quoted(c)}": r for c, r in results.features.unseen.items()}
         for what, rows in odd.items():
             if len(rows):
                 first = table.place(rows[0])
                 notes.append(f"Flagged {counted(len(rows), 'row')} {what}, first on {first}.")
-        sizes = np.bincount(labels[labels >= 0], minlength=self.n_clusters).tolist()
-        return {
-            "table": table.name,
-            "n_rows": table.frame.height,
-            "n_rows_grouped": len(labels),
-            "n_unfamiliar": len(results.flags[UNFAMILIAR]),
-            "groups": [
-                {"cluster": cluster, "size": size, "share": size / max(len(labels), 1)}
-                for cluster, size in enumerate(sizes)
-            ],
-            "notes": notes,
-        }
+        return results.tally(self.n_clusters).summary(table.name) | {"notes": notes}
 
     def _check_filled(self, table: Table, features: Features) -> None:
         """A column of text or of nothing is as good as missing, unless the rows are very few."""

@@ -127,6 +127,18 @@ class Prepared:
     preparation: Preparation
     features: Features
 
+    def on(self, table: Table) -> "Prepared":
+        """Other rows of the same columns, under the same roles and scales."""
+        features = self.preparation.apply(table)
+
+        def reread(column: Column) -> Column:
+            if levels := column.levels:
+                levels = replace(levels, codes=level_codes(table.frame[column.name], levels.keys))
+            return replace(column, numbers=features.numbers.get(column.name), levels=levels)
+
+        columns = list(map(reread, self.columns))
+        return replace(self, table=table, columns=columns, features=features)
+
 
 def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
     overrides = overrides or Overrides()

@@ -1,5 +1,6 @@
 """The input rows with the result's columns added, and the notes that go with them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from coterie.algorithms.assignment import Assignment
-from coterie.arrays import Ints
+from coterie.arrays import Floats, Ints
 from coterie.tables.prepare import Features
 from coterie.tables.spelling import unused_name
 from coterie.tables.table import Table
@@ -16,6 +17,37 @@ from coterie.tables.wording import counted, listed, quoted
 from coterie.tables.write import Writer, table_writer, with_numbers
 
 NO_VALUES = "no usable values"
+UNFAMILIAR = "unlike any row seen"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """The number of rows: in all, in each group and with each flag."""
+
+    n_rows: int
+    sizes: Ints
+    flags: Counter[str]
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.n_rows + other.n_rows, self.sizes + other.sizes, self.flags + other.flags)
+
+    def notes(self) -> list[str]:
+        return [f"Flagged {counted(n, 'row')}: {flag}." for flag, n in self.flags.items() if n]
+
+    def summary(self, name: str) -> dict[str, Any]:
+        n_grouped = int(self.sizes.sum())
+        return {
+            "table": name,
+            "n_rows": self.n_rows,
+            "n_rows_grouped": n_grouped,
+            "n_unfamiliar": self.flags[UNFAMILIAR],
+            "n_clusters": len(self.sizes),
+            "groups": [
+                {"cluster": cluster, "size": size, "share": size / max(n_grouped, 1)}
+                for cluster, size in enumerate(self.sizes.tolist())
+            ],
+            "notes": self.notes(),
+        }
 
 
 @dataclass(frozen=True)
@@ -43,6 +75,9 @@ class Results:
         taken = {name.strip().casefold() for name in self.table.frame.columns}
         return added.rename({name: unused_name(name, taken) for name in added.columns})
 
+    def frame(self) -> pl.DataFrame:
+        return self.table.frame.hstack(self.added_columns())
+
     def rows(self) -> Any:
         """A pandas frame for a pandas input, and otherwise a Polars one."""
         added, source = self.added_columns(), self.table.pandas_source
@@ -56,7 +91,12 @@ class Results:
         return rows
 
     def writer(self, path: Path) -> Writer:
-        return table_writer(self.table.frame.hstack(self.added_columns()), path, self._numeric())
+        return table_writer(self.frame(), path, self._numeric())
+
+    def tally(self, n_clusters: int) -> Tally:
+        sizes = np.bincount(self.assignment.labels + 1, minlength=n_clusters + 1)[1:]
+        flags = Counter({flag: len(rows) for flag, rows in self.flags.items()})
+        return Tally(self.table.frame.height, sizes, flags)
 
     def notes(self) -> list[str]:
         """What was skipped, filled or not understood, naming the first cells of each column."""
@@ -84,6 +124,10 @@ class Results:
 
     def _numeric(self) -> list[str]:
         return [self.table.require(name) for name in self.features.numbers]
+
+
+def membership_columns(degrees: Floats) -> dict[str, Floats]:
+    return {f"membership_{k}": own for k, own in enumerate(degrees.astype(float).round(6).T)}
 
 
 def preparation_flags(features: Features) -> dict[str, Ints]:

@@ -83,13 +83,13 @@ def _judge(table: Table, cells: pl.Series, numbers: Numbers | None) -> Column:
     if numbers.zero_padded or not len(ordered):
         return _judge_text(cells, "codes with leading zeros" if numbers.zero_padded else None)
     if n_strays <= max(len(ordered) / 4, len(ordered) > 2):
-        return _judge_numbers(cells, numbers, ordered)
+        return _judge_numbers(cells, numbers, ordered, table.n_rows)
     row = int(numbers.strays[0])
     stray = f"numbers mixed with text, such as {quoted(cells[row])} ({table.place(row)})"
     return _judge_text(cells, stray if len(ordered) >= n_strays else None)
 
 
-def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats) -> Column:
+def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats, n_whole: int) -> Column:
     name, n = cells.name, len(ordered)
     low, high = ordered[0], ordered[-1]
     if low == high:
@@ -102,7 +102,10 @@ def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats) -> Colum
         if coded or (distinct == 2 < n and (low, high) in ((0, 1), (1, 2), (-1, 1))):
             levels = find_levels(pl.Series(numbers.values))
             return Column(name, Role.CATEGORY, counted(distinct, "code"), levels=levels)
-        if reason := _why_id(name, low, high, n, distinct):
+        # In a sample, a counter has gaps, but it still spans the whole table.
+        spans_whole = distinct == n < 0.9 * n_whole < high - low < 1.1 * n_whole
+        counter = "a counter" if len(cells) < n_whole and spans_whole else None
+        if reason := _why_id(name, low, high, n, distinct) or counter:
             return Column(name, Role.ID, reason, names_rows=distinct >= 0.9 * len(cells))
     if 2 * n < len(cells):
         return Column(name, Role.IGNORED, f"{percent(1 - n / len(cells))} empty")

@@ -23,8 +23,8 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
     stability = getattr(fitted, "stability_", None)
     return {
         "table": table.name,
-        "n_rows": table.frame.height,
-        "n_rows_grouped": len(fit.rows),
+        "n_rows": table.n_rows,
+        "n_rows_grouped": fit.n_grouped,
         "id_column": fit.prepared.id_column,
         "method": fit.settings.method,
         "n_clusters": len(groups),
@@ -32,15 +32,16 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
         "explanation": _explanation(fit, len(groups), candidates, stability),
         "stability": None if stability is None else float(stability),
         "alternatives": _alternatives(candidates),
-        "columns": [describe_column(fit, column) for column in fit.prepared.columns],
+        "columns": [_describe_column(fit, column) for column in fit.prepared.columns],
         "groups": [asdict(group) for group in groups],
+        "sample": _sample(fit),
         "hints": _hints(fit),
         "notes": notes,
     }
 
 
 def _verdict(fit: Fit, n_groups: int) -> str:
-    rows = counted(len(fit.rows), "row")
+    rows = counted(fit.n_grouped, "row")
     if fit.settings.clusters is not None:
         return f"{counted(n_groups, 'group')} in {rows}, as asked"
     return f"{n_groups if n_groups > 1 else 'no'} groups found in {rows}"
@@ -84,7 +85,7 @@ def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
     ]
 
 
-def describe_column(fit: Fit, column: Column) -> dict[str, Any]:
+def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
     preparation = fit.prepared.preparation
     used = column.name in fit.prepared.features.gaps
     if used:
@@ -101,6 +102,14 @@ def describe_column(fit: Fit, column: Column) -> dict[str, Any]:
         "used": used,
         "treatment": treatment,
     }
+
+
+def _sample(fit: Fit) -> dict[str, Any] | None:
+    if len(fit.rows) == fit.n_grouped:
+        return None
+    rows = counted(len(fit.rows), "row")
+    text = f"The groups' sizes count every row. Their descriptions come from a sample of {rows}."
+    return {"n_rows": len(fit.rows), "text": text}
 
 
 def _hints(fit: Fit) -> dict[str, Any] | None:

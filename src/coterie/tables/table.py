@@ -32,7 +32,10 @@ class Reading:
 
 @dataclass(frozen=True)
 class Table:
-    """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types."""
+    """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types.
+
+    Rows taken from a larger table have its length in `n_whole`, and their numbers in it in `lines`.
+    """
 
     frame: pl.DataFrame
     name: str
@@ -43,6 +46,15 @@ class Table:
     has_header: bool = True
     notes: tuple[str, ...] = ()
     pandas_source: Any = None
+    n_whole: int | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_whole or self.frame.height
+
+    def numbers(self, rows: Ints) -> Ints:
+        """The number from 1 of the row at each of these positions."""
+        return self.lines[rows] if self.n_whole and self.lines is not None else rows + 1
 
     def place(self, row: int) -> str:
         """Where a person finds the row at this position."""

@@ -4,7 +4,8 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -43,20 +44,31 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
 def write_files(files: Sequence[tuple[Path, Writer]], inputs: Iterable[Path | None]) -> None:
     """No file takes its place until all of them have been written."""
     check_outputs([path for path, _ in files], inputs)
-    drafts = {path: path.resolve().with_name(f".{uuid.uuid4().hex}.tmp") for path, _ in files}
+    drafts = {path: draft_beside(path) for path, _ in files}
     try:
         for path, writer in files:
-            with drafts[path].open("xb") as stream:
+            with writing(path), drafts[path].open("xb") as stream:
                 if path.exists():
                     shutil.copymode(path, drafts[path])
                 writer(stream)
         for path, draft in drafts.items():
-            os.replace(draft, path.resolve())
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+            with writing(path):
+                os.replace(draft, path.resolve())
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
+
+
+def draft_beside(path: Path) -> Path:
+    return path.resolve().with_name(f".{uuid.uuid4().hex}.tmp")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
 
 
 def check_format(path: Path | None, n_rows: int = 0) -> None:

@@ -15,7 +15,7 @@ LAYERS = [
     {"estimators"},
     {"algorithms", "metrics"},
     {"distances", "neighbors", "hints", "blocks"},
-    {"jit", "elementary", "arrays", "forest", "finite"},
+    {"jit", "elementary", "arrays", "forest", "lazy", "finite"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 FILES = sorted(file for file in PACKAGE.rglob("*.py") if file != PACKAGE / "__init__.py")

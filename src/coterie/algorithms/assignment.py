@@ -1,5 +1,6 @@
 """What every method says about a row, and how its clusters are numbered."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -39,6 +40,26 @@ class Assignment(NamedTuple):
     def join(cls, parts: list["Assignment"]) -> "Assignment":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
+    @classmethod
+    def empty(cls, n_rows: int) -> "Assignment":
+        return cls(np.empty(n_rows, np.int64), np.empty(n_rows), np.empty(n_rows, np.int64))
+
+    @classmethod
+    def by_blocks(
+        cls, place: Callable[[slice], "Assignment"], n_rows: int, block_rows: int
+    ) -> "Assignment":
+        """`place(rows)` for each block, put together."""
+        if n_rows <= block_rows:
+            return place(slice(0, n_rows))
+        whole = cls.empty(n_rows)
+
+        def fill(block: slice) -> None:
+            for field, part in zip(whole, place(block), strict=True):
+                field[block] = part
+
+        map_blocks(fill, n_rows, block_rows)
+        return whole
+
 
 class Assigner(Protocol):
     """All that a fitted model needs to place new rows. See `storable` for what it may hold."""
@@ -46,14 +67,17 @@ class Assigner(Protocol):
     def assign(self, X: Floats) -> Assignment: ...
 
 
-def numbering(labels: Ints, weights: Floats, count: int = 0, ranks: Ints | None = None) -> Ints:
+def numbering(
+    labels: Ints, weights: Floats | None, count: int = 0, ranks: Ints | None = None
+) -> Ints:
     """Each cluster's number by falling weight. `count` allows for empty ones, which come last.
 
     Ties go by the rows' `distinct` order: give their `ranks` in it if they are in another.
     """
     sizes = np.bincount(labels, weights, count)
     first = np.full(len(sizes), len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)) if ranks is None else ranks)
+    if len(set(sizes.tolist())) < len(sizes):
+        np.minimum.at(first, labels, np.arange(len(labels)) if ranks is None else ranks)
     return np.argsort(np.lexsort((first, -sizes)))
 
 
@@ -67,22 +91,29 @@ def compacted(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-def cluster_means(X: Floats, labels: Ints, weights: Floats) -> Floats:
-    sizes = np.bincount(labels, weights)
+def cluster_means(X: Floats, labels: Ints, weights: Floats | None = None) -> Floats:
+    shape = labels.max() + 1, X.shape[1] + 1
 
     def add_up(block: slice) -> Floats:
-        sums = np.zeros((len(sizes), X.shape[1]))
-        _add_rows(np.ascontiguousarray(X[block]), labels[block], weights[block], sums)
+        rows, sums = np.ascontiguousarray(X[block]), np.zeros(shape)
+        _add_rows(
+            rows, labels[block], np.ones(len(rows)) if weights is None else weights[block], sums
+        )
         return sums
 
-    return sum(map_blocks(add_up, len(X), 1 << 17)) / sizes[:, None]
+    first, *more = map_blocks(add_up, len(X), 1 << 17)
+    sums = sum(more, first)
+    return sums[:, :-1] / sums[:, -1:]
 
 
 @kernel
 def _add_rows(X: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
+    """The last column gets the weights."""
     for i in range(len(X)):
+        weight, line = weights[i], sums[labels[i]]
+        line[-1] += weight
         for f in range(X.shape[1]):
-            sums[labels[i], f] += weights[i] * X[i, f]
+            line[f] += weight * X[i, f]
 
 
 @dataclass(frozen=True)

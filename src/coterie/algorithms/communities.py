@@ -20,8 +20,14 @@ def link_counts(neighbors: Ints, labels: Ints) -> Floats:
 @kernel
 def _count(neighbors: Ints, labels: Ints, counts: Floats) -> None:
     for i in range(len(neighbors)):
-        for j in neighbors[i]:
-            counts[labels[i], labels[j]] += 1
+        own, inside = labels[i], 0
+        for slot in range(neighbors.shape[1]):
+            other = labels[np.uint32(neighbors[i, slot])]
+            if other == own:
+                inside += 1
+            else:
+                counts[own, other] += 1
+        counts[own, own] += inside
 
 
 def merge_down(neighbors: Ints, labels: Ints, least: int) -> Iterator[Ints]:
@@ -54,7 +60,7 @@ def _follow_links(links: Links, labels: Ints, space: Floats) -> None:
             partners, own = links.partners[links.starts[i] : links.starts[i + 1]], labels[i]
             foreign = 0
             for j in partners:
-                foreign += labels[j] != own
+                foreign += labels[np.uint32(j)] != own
             if not foreign:
                 continue
             for j in partners:

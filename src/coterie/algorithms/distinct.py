@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
-from coterie.blocks import map_blocks, take_rows
+from coterie.blocks import fill_rows, map_blocks, take_rows
 from coterie.distances import Coordinates, Points, as_points
 
 
@@ -20,23 +20,46 @@ class Distinct(NamedTuple):
 
 def distinct_rows(X: Floats, weights: Floats | None = None) -> Distinct:
     """The distinct rows of X, sorted by their coordinates."""
-    order = np.argsort(X[:, 0])
-    keys = X[order, 0]
-    starts = np.ones(len(X), bool)
-    starts[1:] = keys[1:] != keys[:-1]
+    order, starts = _roughly_sorted(X[:, 0])
+    tied = np.flatnonzero(~starts | np.append(~starts[1:], False))
     # Only rows that are tied so far need the next column.
-    for column in range(1, X.shape[1]):
-        tied = np.flatnonzero(~starts | np.append(~starts[1:], False))
+    for column in range(X.shape[1]):
         if not len(tied):
             break
-        keys = X[order[tied], column]
-        if not ((keys[1:] != keys[:-1]) & ~starts[tied[1:]]).any():
+        keys, fresh = X[order[tied], column], starts[tied]
+        if not ((keys[1:] != keys[:-1]) & ~fresh[1:]).any():
             continue
         ranks = np.unique(keys, return_inverse=True)[1]
-        within = np.argsort(np.cumsum(starts[tied]) * len(tied) + ranks)
+        within = np.argsort(np.cumsum(fresh) * len(tied) + ranks)
         order[tied], ranks = order[tied[within]], ranks[within]
-        starts[tied[1:]] |= ranks[1:] != ranks[:-1]
+        fresh[1:] |= ranks[1:] != ranks[:-1]
+        starts[tied] = fresh
+        tied = tied[~fresh | np.append(~fresh[1:], False)]
     return _fold_copies(order, starts, weights)
+
+
+def _roughly_sorted(values: Floats) -> tuple[Ints, Bools]:
+    """The order of the values' leading bits, and where in it those change.
+
+    Each position rides in its value's last bits, since sorting is far quicker than `argsort`.
+    """
+    low = (1 << len(values).bit_length()) - 1
+
+    def pack(block: slice, out: Ints) -> None:
+        bits = np.add(values[block], 0.0, dtype=np.float64).view(np.int64)  # -0.0 becomes 0.0
+        bits ^= (bits >> 63) & np.iinfo(np.int64).max  # so that negative numbers rise too
+        np.bitwise_or(bits & ~low, np.arange(block.start, block.stop), out=out)
+
+    keys = fill_rows(values.shape, pack, np.int64)
+    keys.sort()
+    starts = np.ones(len(keys), bool)
+
+    def unpack(block: slice, out: Ints) -> None:
+        np.bitwise_and(keys[block], low, out=out)
+        pairs = keys[block.start : block.stop + 1] | low
+        starts[block.start + 1 : block.stop + 1] = pairs[1:] != pairs[:-1]
+
+    return fill_rows(keys.shape, unpack, np.int64), starts
 
 
 def distinct_in_matrix(distances: Floats, weights: Floats | None = None) -> Distinct:
@@ -79,6 +102,14 @@ def distinct_points(
 
 def _fold_copies(order: Ints, starts: Bools, weights: Floats | None) -> Distinct:
     inverse = np.empty(len(order), np.int64)
+    if starts.all():
+        map_blocks(
+            lambda block: inverse.put(order[block], np.arange(block.start, block.stop)),
+            len(order),
+            1 << 17,
+        )
+        own = np.ones(len(order)) if weights is None else weights[order].astype(np.float64)
+        return Distinct(order, own, inverse)
     inverse[order] = np.cumsum(starts) - 1
-    first = order if starts.all() else np.minimum.reduceat(order, np.flatnonzero(starts))
+    first = np.minimum.reduceat(order, np.flatnonzero(starts))
     return Distinct(first, np.bincount(inverse, weights).astype(np.float64), inverse)

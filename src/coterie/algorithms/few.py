@@ -17,12 +17,11 @@ def is_few_lumps(weights: Floats) -> bool:
     return len(weights) <= 2 or (len(weights) <= MOST_LUMPS and float(np.median(weights)) >= 3)
 
 
-def obvious_groups(points: Any, weights: Floats) -> Ints | None:
+def obvious_groups(islands: Ints, weights: Floats) -> Ints | None:
     """Lumps, or islands too small to have clusters within them; None if there are neither."""
     if is_few_lumps(weights):
         return np.arange(len(weights))
-    labels = islands(points)
-    return labels if labels.any() and len(labels) < 16 * (labels.max() + 1) else None
+    return islands if islands.any() and len(islands) < 16 * (islands.max() + 1) else None
 
 
 def islands(points: Any) -> Ints:

@@ -1,7 +1,6 @@
 """Place a row by the labelled rows nearest to it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from coterie.arrays import Bools, Floats, Ints
 from coterie.blocks import map_blocks
 from coterie.distances import Points
 from coterie.jit import kernel
+from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex, Neighbors
 
 VOTERS = 16
@@ -25,7 +25,7 @@ class NearestRows:
     labels: Ints
     noise: Bools | None = None
 
-    @cached_property
+    @lazy
     def _index(self) -> NeighborIndex:
         return NeighborIndex(self.points)
 

@@ -112,7 +112,7 @@ def _small_cells(points: Coordinates, cells: Ints, most: int) -> tuple[Floats, F
     if not len(rows):
         return points.rows[:0], np.empty(0)
     members, cells = points.take(rows), compacted(cells[rows])
-    centers = cluster_means(members.rows, cells, np.ones(len(rows)))
+    centers = cluster_means(members.rows, cells)
     gaps = members.paired(Coordinates(points.metric, centers[cells]))
     return centers, np.bincount(cells, gaps) / np.bincount(cells)
 

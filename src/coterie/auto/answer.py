@@ -1,7 +1,6 @@
 """From a search and the hints to a label for every row."""
 
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +17,12 @@ from coterie.algorithms.nearest_rows import NearestRows
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.arrays import Floats
 from coterie.auto.candidates import Candidate, labelled
-from coterie.auto.edits import PRIOR_WEIGHT, Editor
+from coterie.auto.edits import Editor
 from coterie.auto.search import Search
 from coterie.blocks import take_rows
 from coterie.distances import as_points
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
+from coterie.lazy import lazy
 
 LISTED_CANDIDATES = 10
 
@@ -45,7 +45,7 @@ class Solver:
         self.search = Search(self._rows, distinct.weights, k, rng)
         self._placed: tuple[object, Composed, Assignment] | None = None
 
-    @cached_property
+    @lazy
     def editor(self) -> Editor:
         return Editor(self.search)
 
@@ -62,7 +62,7 @@ class Solver:
             placed.overrule(hints.rows, moved, shares)
         if self._k is not None:
             fill_empty_clusters(hints, placed, self.distinct.inverse, self._k)
-        numbers = numbering(placed.labels, np.ones(len(self.X)), count, self.distinct.inverse)
+        numbers = numbering(placed.labels, None, count, self.distinct.inverse)
         # A cluster that the hints have emptied goes where its rows went.
         for emptied in np.flatnonzero(numbers > numbers[placed.labels].max()):
             went = placed.labels[hints.rows[before == emptied]]
@@ -80,8 +80,8 @@ class Solver:
         winner = base = editor.candidates[revision.base]
         if revision.edits:
             words = f"{base.description}, revised by the hints"
-            winner = labelled(base.method, words, editor.field_labels(revision))
-        scores = PRIOR_WEIGHT * editor.evidence + evidence.score(evidence.panel)
+            winner = labelled(self.search.field, base.method, words, editor.field_labels(revision))
+        scores = editor.prior + evidence.score(evidence.panel)
         lead = max(scores.max(), scores[revision.base] + len(revision.edits))
         rivals = (
             replace(editor.candidates[c], evidence=float(scores[c] - lead))
@@ -124,10 +124,20 @@ def _shares(placed: Assignment, count: int) -> Floats:
     return shares[:, :-1]
 
 
-def listed(ranked: list[Candidate], added: int) -> list[Candidate]:
-    """The best candidate of each size, without its arrays. `added` counts the outposts."""
-    best: dict[int, Candidate] = {}
+@dataclass(frozen=True)
+class Listed:
+    """What users are told of a candidate."""
+
+    method: str
+    description: str
+    n_clusters: int
+    evidence: float
+
+
+def listed(ranked: list[Candidate], added: int) -> list[Listed]:
+    """The best candidate of each size. `added` counts the outposts."""
+    best: dict[int, Listed] = {}
     for one in ranked:
         count = one.n_clusters + added
-        best.setdefault(count, Candidate(one.method, one.description, count, one.evidence))
+        best.setdefault(count, Listed(one.method, one.description, count, one.evidence))
     return list(best.values())[:LISTED_CANDIDATES]

@@ -1,7 +1,8 @@
 """Groupings worth considering, from each family of methods."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +13,11 @@ from coterie.algorithms.prototypes.ladder import descend, ward_costs
 from coterie.algorithms.prototypes.mixture import TIED, Mixture, k_means, moments_of
 from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.algorithms.prototypes.moments import Moments, Prototypes
-from coterie.algorithms.prototypes.rules import NEAREST, POSTERIOR, Rule
+from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
 from coterie.algorithms.prototypes.seeding import spread_out
-from coterie.algorithms.prototypes.sweep import sweep
 from coterie.arrays import Floats, Ints
 from coterie.auto.field import Field, Space
-from coterie.distances import as_points
-from coterie.neighbors import NeighborIndex
+from coterie.lazy import lazy
 
 STRIDE = 0.05
 _ALIKE = "oval groups of one shape"
@@ -33,6 +32,17 @@ class Fit(NamedTuple):
     overlap: float = 0.0  # the expected share of rows in the wrong group
 
 
+class Members:
+    """The group of each core row. Most candidates lose before any other row needs one."""
+
+    def __init__(self, core: Ints, label_field: Callable[[], Ints]) -> None:
+        self.core, self._label_field = core, label_field
+
+    @lazy
+    def field(self) -> Ints:
+        return self._label_field()
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """One way to group the rows, and how well they support it."""
@@ -40,42 +50,54 @@ class Candidate:
     method: str  # "peaks", "mixture", "graph", or "none" for a single group
     description: str
     n_clusters: int
+    members: Members
     evidence: float = 0.0  # log odds against the best candidate
-    labels: Ints = field(default_factory=lambda: np.empty(0, np.int64), repr=False)  # of the field
-    model: PrototypeModel | None = field(default=None, repr=False)
-    fit: Fit = field(default=Fit(), repr=False)
+    model: PrototypeModel | None = None
+    fit: Fit = Fit()  # noqa: RUF009 (a tuple)
+
+    @property
+    def labels(self) -> Ints:
+        """Of the field's rows."""
+        return self.members.field
+
+    @property
+    def core(self) -> Ints:
+        """The labels of the core's rows, without the numbers that none of them has."""
+        return self.members.core
 
 
-def labelled(method: str, description: str, labels: Ints) -> Candidate:
-    return Candidate(method, description, int(labels.max()) + 1, labels=labels)
+def labelled(field: Field, method: str, description: str, labels: Ints) -> Candidate:
+    members = Members(compacted(labels[field.core]), labels.view)
+    return Candidate(method, description, int(labels.max()) + 1, members)
 
 
 def one_group(field: Field) -> Candidate:
-    return labelled("none", "no groups", np.zeros(len(field.X), np.int64))
+    return labelled(field, "none", "no groups", np.zeros(len(field.X), np.int64))
 
 
-def _modelled(description: str, space: Space, prototypes: Prototypes, fit: Fit) -> Candidate:
-    labels = space.all_tiles.assign(prototypes, Rule(NEAREST)).labels
-    used = np.flatnonzero(np.bincount(labels))
-    model = PrototypeModel(
-        space.view, *prototypes.take(used), *Rule(POSTERIOR), np.arange(len(used))
-    )
-    return Candidate("mixture", description, len(used), 0.0, compacted(labels), model, fit)
+def _modelled(
+    description: str, space: Space, prototypes: Prototypes, core: Ints, scale: float = 1.0
+) -> Candidate:
+    """The mixture of the prototypes that `core` uses. Its distances are in units of `scale`."""
+    prototypes = prototypes.take(np.flatnonzero(np.bincount(core)))
+    members = Members(compacted(core), partial(space.label_field, prototypes))
+    count, view = len(prototypes.centers), space.view.divided(scale)
+    scaled = prototypes._replace(centers=prototypes.centers / scale)
+    model = PrototypeModel(view, *scaled, *Rule(POSTERIOR), np.arange(count))
+    return Candidate("mixture", description, count, members, model=model)
 
 
 def _gaussian(description: str, space: Space, kind: Mixture, moments: Moments) -> Candidate:
     prototypes, n = kind.gaussians(moments), len(space.rows)
     if not space.wants_fit:
-        return _modelled(description, space, prototypes, Fit())
-    shared, whole = (
-        -sweep(space.tiles, prototypes, Rule(rule), False).objective / (2 * n)
-        for rule in (POSTERIOR, NEAREST)
-    )
-    charge = kind.free_parameters(moments) * np.log(n) / (2 * n)
-    overlap = 1 - space.tiles.assign(prototypes, Rule(POSTERIOR)).confidence.mean()
-    return _modelled(
-        description, space, prototypes, Fit(shared, shared - charge, whole - charge, float(overlap))
-    )
+        return _modelled(description, space, prototypes, space.tiles.nearest(prototypes))
+    terms = np.empty(n)
+    labels, confidence, _ = space.tiles.assign(prototypes, Rule(POSTERIOR), terms=terms)
+    likelihood = -terms @ space.weights / (2 * n)
+    bic = likelihood - kind.free_parameters(moments) * np.log(n) / (2 * n)
+    icl = bic + np.log(confidence) @ space.weights / n
+    fit = Fit(likelihood, bic, icl, float(1 - confidence.mean()))
+    return replace(_modelled(description, space, prototypes, labels), fit=fit)
 
 
 def headroom(k: int) -> int:
@@ -90,7 +112,7 @@ def seeds(field: Field, count: int) -> Moments:
 
 
 def _members(field: Field, centers: Floats) -> Ints:
-    return compacted(field.plain.tiles.assign(Prototypes.round(centers), Rule(NEAREST)).labels)
+    return compacted(field.plain.tiles.nearest(Prototypes.round(centers)))
 
 
 def round_groups(field: Field, start: Moments, least: int, k: int | None) -> Iterator[Candidate]:
@@ -98,10 +120,9 @@ def round_groups(field: Field, start: Moments, least: int, k: int | None) -> Ite
     space = field.plain
 
     def judge(moments: Moments) -> Candidate:
-        variance = moments.objective / space.rows.size + 1e-12
-        factors = np.tile(np.eye(space.features) / np.sqrt(variance), (len(moments.means), 1, 1))
-        prototypes = Prototypes(moments.means, factors, np.zeros(len(factors)))
-        return _modelled("round groups", space, prototypes, Fit())
+        deviation = np.sqrt(moments.objective / space.rows.size + 1e-12)
+        centers = Prototypes.round(moments.means)
+        return _modelled("round groups", space, centers, space.tiles.nearest(centers), deviation)
 
     return descend(
         start, lambda rung: k_means(space.tiles, rung.means), ward_costs, judge, least, STRIDE, k
@@ -129,19 +150,16 @@ def alike_groups(field: Field, rung: Candidate) -> Candidate:
     """A mixture whose groups share one shape, started from another candidate's groups."""
     space = field.whitened
     kind = Mixture(TIED, space.ridge)
-    start = moments_of(space.rows, field.core_weights, compacted(rung.labels[field.core]))
+    start = moments_of(space.rows, field.core_weights, rung.core)
     return _gaussian(_ALIKE, space, kind, kind.fit(space.tiles, start, 10))
 
 
-def peak_groups(labels: Ints) -> Candidate:
-    return labelled("peaks", "dense regions with valleys between them", labels)
+def peak_groups(field: Field, labels: Ints) -> Candidate:
+    return labelled(field, "peaks", "dense regions with valleys between them", labels)
 
 
 def linked_groups(field: Field, start: Moments, least: int) -> Iterator[Candidate]:
     """The ladder of groups of close neighbours, whatever their shape."""
-    points = as_points(field.plain.all_rows)
-    nearest: Ints | slice = slice(None)
-    if len(field.core) < len(field.X):
-        nearest = NeighborIndex(points.take(field.core)).nearest(1, points).rows[:, 0]
-    for labels in merge_down(field.neighbors, _members(field, start.means), least):
-        yield labelled("graph", "groups of close neighbours", labels[nearest])
+    for core in merge_down(field.neighbors, _members(field, start.means), least):
+        members = Members(core, partial(field.extend, core))
+        yield Candidate("graph", "groups of close neighbours", int(core.max()) + 1, members)

@@ -5,17 +5,19 @@ odds, for how much the rows speak against it, and is made if the hints that it m
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from coterie.algorithms.assignment import cluster_means, compacted
 from coterie.arrays import Floats, Ints
+from coterie.auto.field import nearest_others
 from coterie.auto.parts import Parts, find_parts
 from coterie.auto.search import Search
+from coterie.blocks import map_tasks
 from coterie.hints import HINT_DOUBT, Hints
 from coterie.jit import kernel
+from coterie.lazy import lazy
 
 # Charges, in log odds. One hint is worth 3.9, so it can split off a part that few links hold, but
 # it takes two to join clusters that no links connect. One wrong hint then does little harm.
@@ -76,7 +78,7 @@ class Draft:
     parts: Parts
     charges: Floats  # the last target is a new cluster
 
-    @cached_property
+    @lazy
     def sizes(self) -> Floats:
         return np.bincount(self.labels, minlength=self.charges.shape[1]).astype(np.float64)
 
@@ -121,15 +123,15 @@ class Editor:
         # The single group comes first, so that whole clusters are its parts.
         self.candidates = sorted(search.widened, key=lambda one: one.n_clusters > 1)
         self.evidence = np.array([one.evidence for one in self.candidates])
-        self._all_labels = np.array([one.labels for one in self.candidates], np.int16)
+        self._all_labels = np.array(map_tasks(lambda one: one.labels, self.candidates), np.int16)
         count = min(PROBE_ROWS, len(field.core))
         drawn = np.random.default_rng(0).permutation(len(field.core))[:count]
         self.probe = field.core[np.sort(drawn)]
         self.panel = self.panel_at(self.probe)
         self.rows = field.plain.all_rows[self.probe]
-        self.neighbors = field.neighbors_among(self.probe, NEIGHBORS)
+        self.neighbors = nearest_others(self.rows, NEIGHBORS)
         self._drafts: dict[Revision, Draft] = {}
-        around = field.neighbors_among(np.arange(len(field.X)), NEIGHBORS)
+        around = nearest_others(field.plain.all_rows, NEIGHBORS)
         self.sureness = self._sureness(around)
         everywhere = field.plain.all_rows
         self._reach = np.linalg.norm(everywhere - everywhere[around[:, :3][:, -1]], axis=1)
@@ -166,13 +168,19 @@ class Editor:
         weights = np.log((1 - doubt) / doubt).clip(1e-3)
         return Evidence(self.panel_at(rows), ends, np.where(together, weights, -weights))
 
+    @lazy
+    def prior(self) -> Floats:
+        """The log odds of each candidate, as they count against hints."""
+        prior = PRIOR_WEIGHT * self.evidence
+        if self.search.field.is_table:
+            return prior
+        # Any fine grouping keeps cannot-links, so its further clusters cost what splits would.
+        counts = np.array([one.n_clusters for one in self.candidates])
+        return prior - SPLIT * (counts - self.search.ranked[0].n_clusters).clip(0)
+
     def revise(self, evidence: Evidence) -> Draft:
         """The best of a few likely candidates, each after the edits that the hints pay for."""
-        prior = PRIOR_WEIGHT * self.evidence
-        if not self.search.field.is_table:
-            # Any fine grouping keeps cannot-links, so its further clusters cost what splits would.
-            counts = np.array([one.n_clusters for one in self.candidates])
-            prior = prior - SPLIT * (counts - self.search.ranked[0].n_clusters).clip(0)
+        prior = self.prior
         if (k := self.search.k) is not None:
             prior = np.where([one.n_clusters == k for one in self.candidates], prior, -np.inf)
         scores = prior + evidence.score(evidence.panel)
@@ -235,7 +243,7 @@ class Editor:
     def _remoteness(self, labels: Ints, sizes: Floats) -> Floats:
         """Clusters by clusters: the log of the second's rank by distance from the first."""
         used = np.flatnonzero(sizes)
-        means = cluster_means(self.rows, compacted(labels), np.ones(len(labels)))
+        means = cluster_means(self.rows, compacted(labels))
         ranks = ((means[:, None] - means) ** 2).sum(axis=2).argsort(axis=1).argsort(axis=1)
         out = np.zeros((len(sizes), len(sizes)))
         out[np.ix_(used, used)] = np.log(ranks.clip(1))

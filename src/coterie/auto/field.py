@@ -1,10 +1,9 @@
 """The rows on which candidates are built and judged, and the coordinates they are seen in."""
 
-from functools import cached_property
-
 import numpy as np
 
 from coterie.algorithms.peaks.terrain import Terrain
+from coterie.algorithms.prototypes.moments import Prototypes
 from coterie.algorithms.prototypes.ridges import (
     rounding_variances,
     spread_of_copies,
@@ -20,6 +19,7 @@ from coterie.algorithms.prototypes.view import (
 from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
 from coterie.distances import as_points
+from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
 
 MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes mean something
@@ -29,16 +29,25 @@ LINKS = 10
 
 
 class Space:
-    """The field in some coordinates. `rows` and `tiles` are the core's."""
+    """The field in some coordinates. `rows`, `weights` and `tiles` are the core's."""
 
     def __init__(self, field: "Field", view: View, ridge: Floats | float = 0.0) -> None:
-        self.view, self.ridge = view, ridge
-        self.all_rows = view(field.X)
-        self.rows = self.all_rows[field.core]
-        self.tiles = Tiles(self.rows, field.core_weights)
-        self.all_tiles = self.tiles if len(self.rows) == len(field.X) else Tiles(self.all_rows)
+        self.view, self.ridge, self._X = view, ridge, field.X
+        self.rows, self.weights = view(field.X[field.core]), field.core_weights
+        self.tiles = Tiles(self.rows, self.weights)
         self.features = self.rows.shape[1]
         self.wants_fit = not field.is_table  # tables are judged by other measures
+
+    @lazy
+    def all_rows(self) -> Floats:
+        return self.rows if len(self.rows) == len(self._X) else self.view(self._X)
+
+    @lazy
+    def _all_tiles(self) -> Tiles:
+        return Tiles(self.all_rows)
+
+    def label_field(self, prototypes: Prototypes) -> Ints:
+        return self._all_tiles.nearest(prototypes)
 
 
 class Field:
@@ -69,46 +78,61 @@ class Field:
             return self.weights
         return without_spikes(self.weights, self.terrain.landscape.neighbors.rows)
 
-    @cached_property
+    @lazy
     def terrain(self) -> Terrain:
         """Density peaks see the rows as they were given."""
         return Terrain(as_points(self.X), self.weights)
 
-    @cached_property
+    @lazy
     def plain(self) -> Space:
         return Space(self, self._view.onto(self._axes))
 
-    @cached_property
+    @lazy
+    def scatter(self) -> float:
+        """The squared distances from the plain core to its mean, summed."""
+        return float(self._deviations @ self._deviations * len(self.core))
+
+    @lazy
     def whitened(self) -> Space:
         axes = self._axes[:AXES] / self._deviations[:AXES, None]
         ridge = 1e-3 if self.is_table else 1e-7 + axes**2 @ rounding_variances(self._rows)
-        view = self._view.onto(axes)
-        copies = spread_of_copies(view(self.X[self.core]), self.votes[self.core])
-        return Space(self, view, ridge + copies)
+        space = Space(self, self._view.onto(axes), ridge)
+        space.ridge += spread_of_copies(space.rows, self.votes[self.core])
+        return space
 
-    @cached_property
+    @lazy
     def linear(self) -> Space:
         """Leading axes, whitened, with the tails left as they are: a Gaussian stays Gaussian."""
         axes, deviations = self._standard_axes
         return Space(self, self._standard.onto(axes / deviations[:, None]), 1e-3)
 
-    @cached_property
+    @lazy
     def is_correlated(self) -> bool:
         """Whether the leading axis holds more variance than independent columns could give it."""
         leading = self._standard_axes[1][0]
         return bool(leading > 1 + (np.sqrt(self.X.shape[1]) + 3) / np.sqrt(len(self.core)))
 
-    @cached_property
+    @lazy
     def _standard_axes(self) -> tuple[Floats, Floats]:
         return principal_axes(self._standard(self.X[self.core]), self.core_weights, AXES)
 
-    @cached_property
+    @lazy
     def neighbors(self) -> Ints:
         """Each core row's nearest others in the core."""
-        return self.neighbors_among(self.core, LINKS)
+        return nearest_others(self.plain.rows, LINKS)
 
-    def neighbors_among(self, rows: Ints, count: int) -> Ints:
-        if len(rows) == 1:
-            return np.zeros((1, 1), np.int32)
-        index = NeighborIndex(as_points(self.plain.all_rows[rows]))
-        return index.nearest(min(count, len(rows) - 1)).rows
+    def extend(self, labels: Ints) -> Ints:
+        """From labels of the core to labels of every row, which follows the nearest core row."""
+        return labels if len(self.core) == len(self.X) else labels[self._nearest_in_core]
+
+    @lazy
+    def _nearest_in_core(self) -> Ints:
+        points = as_points(self.plain.all_rows)
+        return NeighborIndex(points.take(self.core)).nearest(1, points).rows[:, 0]
+
+
+def nearest_others(rows: Floats, count: int) -> Ints:
+    """A lone row is its own neighbour."""
+    if len(rows) == 1:
+        return np.zeros((1, 1), np.int32)
+    return NeighborIndex(as_points(rows)).nearest(min(count, len(rows) - 1)).rows

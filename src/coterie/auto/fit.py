@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from coterie.algorithms.assignment import cluster_means
 from coterie.algorithms.distinct import Distinct
 from coterie.arrays import Floats
@@ -28,7 +26,7 @@ class AutoFit:
         search, ranked = solver.search, self.answer.ranked
         self.labels_, self.confidence_, self.runner_up_ = self.answer.assignment
         self.assigner_ = self.answer.assigner
-        self.cluster_centers_ = cluster_means(solver.X, self.labels_, np.ones(len(solver.X)))
+        self.cluster_centers_ = cluster_means(solver.X, self.labels_)
         self.n_clusters_ = len(self.cluster_centers_)
         self.stability_ = stability(search.field, self.answer.base, search.ranked)
         added = len(search.outposts.radii)

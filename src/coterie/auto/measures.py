@@ -1,5 +1,7 @@
 """What can be measured of a grouping, whichever method made it."""
 
+from typing import Any
+
 import numpy as np
 
 from coterie.algorithms.communities import link_counts
@@ -15,13 +17,16 @@ def agreements(labels: Ints, others: Ints | None = None) -> Floats:
     """The adjusted Rand index of each grouping (a row of `labels`) with each of the `others`."""
     columns = labels if others is None else others
     both = np.empty((len(labels), len(columns)))
+    sides = labels.astype(np.uint32), columns.astype(np.uint32)
+    counts = labels.max(axis=1) + 1, columns.max(axis=1) + 1
 
     def count(rows: slice) -> None:
-        table = np.zeros((labels.max() + 1, columns.max() + 1), np.int32)
-        _pairs_together(labels, columns, rows.start, rows.stop, others is None, table, both)
+        table = np.zeros(counts[0].max() * counts[1].max(), np.uint32)
+        _pairs_together(*sides, *counts, rows.start, rows.stop, others is None, table, both)
 
     map_blocks(count, len(labels), 1 + (1 << 21) // columns.size)
-    first, second = (np.array([_pairs(row) for row in side]) for side in (labels, columns))
+    first = both.diagonal() if others is None else np.array([_pairs(row) for row in labels])
+    second = first if others is None else np.array([_pairs(row) for row in others])
     n = labels.shape[1]
     chance = np.outer(first, second) / max(1, n * (n - 1) / 2)
     room = (first[:, None] + second) / 2 - chance
@@ -35,19 +40,28 @@ def _pairs(labels: Ints) -> float:
 
 @kernel
 def _pairs_together(
-    first: Ints, second: Ints, start: int, stop: int, mirrored: bool, table: Ints, out: Floats
+    first: Any,
+    second: Any,
+    heights: Ints,
+    widths: Ints,
+    start: int,
+    stop: int,
+    mirrored: bool,
+    table: Any,
+    out: Floats,
 ) -> None:
+    """Labels are unsigned, which spares a test for negative positions on each row."""
     for a in range(start, stop):
         for b in range(a + 1 if mirrored else len(second)):
-            total = 0
+            width, total = np.uint64(widths[b]), 0
             for i in range(first.shape[1]):
-                total += table[first[a, i], second[b, i]]
-                table[first[a, i], second[b, i]] += 1
-            for i in range(first.shape[1]):
-                table[first[a, i], second[b, i]] = 0
-            out[a, b] = total
+                table[first[a, i] * width + second[b, i]] += 1
+            for cell in range(heights[a] * widths[b]):
+                total += np.int64(table[cell]) ** 2
+                table[cell] = 0
+            out[a, b] = (total - first.shape[1]) / 2
             if mirrored:
-                out[b, a] = total
+                out[b, a] = out[a, b]
 
 
 def leaks(neighbors: Ints, labels: Ints) -> Floats:

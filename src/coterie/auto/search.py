@@ -1,7 +1,6 @@
 """Everything that `AutoCluster` works out before it looks at any hint."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from coterie.auto.field import MOST_SHAPE_DIMENSIONS, SHAPE_CORE, TABLE_CORE, Fi
 from coterie.auto.shapes import MOST_CLUSTERS, rank_shapes
 from coterie.auto.tables import rank_tables
 from coterie.distances import as_points
+from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
 
 SHAPE_ROWS, TABLE_ROWS = 20_000, 5000  # the most distinct rows that a search looks at
@@ -49,11 +49,11 @@ class Search:
         single = candidates.one_group(field)
         if len(field.X) == 1 or k == 1:
             return [single]
-        obvious = few.obvious_groups(field.terrain.index.points, field.weights)
+        obvious = few.obvious_groups(field.terrain.islands, field.weights)
         if obvious is not None and k in (None, obvious.max() + 1):
-            ranked = [candidates.peak_groups(obvious)]
+            ranked = [candidates.peak_groups(field, obvious)]
         elif k is not None and k > MOST_CLUSTERS:
-            ranked = [candidates.peak_groups(field.terrain.clusters(k))]
+            ranked = [candidates.peak_groups(field, field.terrain.clusters(k))]
         else:
             ranked = (rank_tables if field.is_table else rank_shapes)(field, k)
         ranked = [
@@ -61,7 +61,7 @@ class Search:
         ]
         return [*ranked, replace(single, evidence=UNCHOSEN_SINGLE)]
 
-    @cached_property
+    @lazy
     def widened(self) -> list[Candidate]:
         """With more ways to cut shapes up, which only hints could make win."""
         field, extra = self.field, []
@@ -82,7 +82,7 @@ class Search:
             return np.empty(0, np.int32)
         return self._index.nearest(1, self._index.points.like(self.field.plain.view(X))).rows[:, 0]
 
-    @cached_property
+    @lazy
     def _index(self) -> NeighborIndex:
         return NeighborIndex(as_points(self.field.plain.all_rows))
 
@@ -94,9 +94,9 @@ def _leave_room(outposts: Outposts, rows: Floats, k: int) -> bool:
 
 
 def _without_repeats(found: list[Candidate], field: Field) -> list[Candidate]:
-    kept: dict[bytes, Candidate] = {}
+    kept: dict[tuple[int, bytes], Candidate] = {}
     for one in sorted(found, key=lambda one: -one.evidence):
-        key = renumbered(one.labels, field.weights).astype(np.int16).tobytes()
+        key = one.n_clusters, renumbered(one.core, field.core_weights).astype(np.int16).tobytes()
         # Of two ways to the same groups, a mixture is the quicker at placing further rows.
         if kept.setdefault(key, one).model is None and one.model is not None and one.n_clusters > 1:
             kept[key] = replace(one, evidence=kept[key].evidence)

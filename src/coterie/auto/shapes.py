@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from coterie.algorithms.assignment import compacted
 from coterie.algorithms.peaks.cut import cut_at, is_beyond_doubt
 from coterie.algorithms.plain import is_plain_cloud
 from coterie.algorithms.prototypes.mixture import TIED, moments_of
@@ -38,7 +37,10 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     mixtures = max(own, alike, key=lambda ladder: max(mixture.fit.bic for mixture in ladder))
     likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
     unparted = _unparted(field, likeliest)
-    joined, peaks = _joined(likeliest, unparted), candidates.peak_groups(terrain.clusters())
+    joined, peaks = (
+        _joined(field, likeliest, unparted),
+        candidates.peak_groups(field, terrain.clusters()),
+    )
     if peaks.n_clusters == 1 and np.ptp(field.weights) <= 2 and is_plain_cloud(field.X):
         winner = peaks
     else:
@@ -59,11 +61,11 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
     ]
     for level, labels in cuts.items():
         if labels.max() < MOST_CLUSTERS:
-            rivals.append((abs(np.log(min(level, 12) / 5)), candidates.peak_groups(labels)))
+            rivals.append((abs(np.log(min(level, 12) / 5)), candidates.peak_groups(field, labels)))
     # The rule gives no odds, so a rival is less likely the less its own method prefers it, and
     # the further it is from the winner.
-    core = np.array([rival.labels[field.core] for _, rival in rivals])
-    closeness = agreements(core, winner.labels[field.core][None])[:, 0]
+    core = np.array([rival.core for _, rival in rivals])
+    closeness = agreements(core, winner.core[None])[:, 0]
     return [winner] + [
         replace(rival, evidence=float(-1 - doubt - 4 * (1 - close)))
         for (doubt, rival), close in zip(rivals, closeness, strict=True)
@@ -76,11 +78,13 @@ def _unparted(field: Field, mixture: Candidate) -> Ints:
     return unparted_pairs(field.whitened.all_rows, weights, neighbors, mixture.labels)
 
 
-def _joined(mixture: Candidate, pairs: Ints) -> Candidate:
+def _joined(field: Field, mixture: Candidate, pairs: Ints) -> Candidate:
     if not len(pairs):
         return mixture
     labels = components(mixture.n_clusters, pairs)[mixture.labels]
-    return candidates.labelled("mixture", "oval pieces, joined where no valley parts them", labels)
+    return candidates.labelled(
+        field, "mixture", "oval pieces, joined where no valley parts them", labels
+    )
 
 
 def _is_one_curve(field: Field, mixture: Candidate, unparted: Ints) -> bool:
@@ -122,9 +126,9 @@ def _true_mixture(
 
 def _with_count(field: Field, k: int, mixtures: list[Candidate]) -> Candidate:
     """The mixture of k groups, unless it cuts through much more than the peaks' k groups do."""
-    peaks = candidates.peak_groups(field.terrain.clusters(k))
+    peaks = candidates.peak_groups(field, field.terrain.clusters(k))
     mixture = next((one for one in mixtures if one.n_clusters == k), None)
     if mixture is None:
         return peaks
-    leaks = [leak(field.neighbors, compacted(one.labels[field.core])) for one in (mixture, peaks)]
+    leaks = [leak(field.neighbors, one.core) for one in (mixture, peaks)]
     return mixture if leaks[0] <= 1.3 * leaks[1] else peaks

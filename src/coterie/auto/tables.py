@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from coterie.algorithms.assignment import compacted
+from coterie.algorithms.assignment import cluster_means
 from coterie.algorithms.peaks.cut import cut_at
 from coterie.algorithms.prototypes.mixture import TIED, Mixture, gaussians_from, moments_of
+from coterie.algorithms.prototypes.roots import inverse_roots
 from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
 from coterie.algorithms.prototypes.sweep import sweep
 from coterie.arrays import Floats, Ints
@@ -35,7 +36,7 @@ def rank_tables(field: Field, k: int | None) -> list[Candidate]:
     ceiling = min(max(2, len(field.core) // 8), MOST_CLUSTERS)
     top = min(max(USUAL_TOP, int(1.3 * pieces) + 6), ceiling)
     top = max(top, 0 if k is None else min(candidates.headroom(k), MOST_CLUSTERS))
-    peaks = candidates.peak_groups(field.terrain.clusters(k))
+    peaks = candidates.peak_groups(field, field.terrain.clusters(k))
     while True:
         panel = [
             one for one in [*_panel(field, top, k), peaks] if 1 < one.n_clusters <= MOST_CLUSTERS
@@ -83,7 +84,7 @@ def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
 
 
 def _evidence(field: Field, panel: list[Candidate]) -> Floats:
-    labels = np.array([compacted(one.labels[field.core]) for one in panel])
+    labels = np.array([one.core for one in panel])
     gain, overlap, leak, smallest = np.array(map_tasks(partial(_measures, field), list(labels))).T
     # Fine rungs are many and alike, and would rule if each had a full vote.
     votes = (labels.max(axis=1) + 1.0) ** -0.75
@@ -97,11 +98,9 @@ def _evidence(field: Field, panel: list[Candidate]) -> Floats:
 def _contrast(field: Field, labels: Ints) -> float:
     """Variance between groups, for each group, over variance within: Calinski and Harabasz's."""
     rows, weights = field.plain.rows, field.core_weights
-    members = (labels == np.arange(labels.max() + 1)[:, None]) * weights
-    sums, sizes = members @ rows, members.sum(axis=1)
-    grand = (sums.sum(axis=0) ** 2).sum() / sizes.sum()
-    between = (sums**2).sum(axis=1) @ (1 / sizes) - grand
-    explained = between / (np.einsum("ij,ij->i", rows, rows) @ weights - grand)
+    sizes, means = np.bincount(labels, weights), cluster_means(rows, labels, weights)
+    means -= sizes @ means / sizes.sum()
+    explained = sizes @ np.einsum("ij,ij->i", means, means) / field.scatter
     return float(max(explained, 1e-9) / max(1, labels.max()) / (1.001 - explained))
 
 
@@ -123,7 +122,7 @@ def _measures(field: Field, labels: Ints) -> tuple[float, float, float, float]:
 def _gain(sizes: Floats, shapes: Floats) -> float:
     """Over one Gaussian in whitened coordinates, less the cost of naming each row's group."""
     shares = sizes / sizes.sum()
-    return float(shares @ (np.log(shares) - np.linalg.slogdet(shapes)[1] / 2))
+    return float(shares @ (np.log(shares) - inverse_roots(shapes)[1] / 2))
 
 
 def _has_groups(field: Field, ranked: list[Candidate]) -> bool:
@@ -138,9 +137,7 @@ def _has_groups(field: Field, ranked: list[Candidate]) -> bool:
     margin = 0.0 if field.is_correlated else BOX_MARGIN
     coarse = sorted(ranked[10:], key=lambda candidate: candidate.n_clusters)[:6]
     for candidate in ranked[:10] + coarse:
-        moments = moments_of(
-            space.rows, field.core_weights, compacted(candidate.labels[field.core])
-        )
+        moments = moments_of(space.rows, field.core_weights, candidate.core)
         for kind in (Mixture(TIED, space.ridge), Mixture(PRIOR * space.features, space.ridge)):
             charge = (kind.free_parameters(moments) - single) * np.log(n) / (2 * n)
             if _gain(moments.sizes, kind.shapes(moments)) > charge + margin:

@@ -57,10 +57,12 @@ class SteepPowers(NamedTuple):
 Fold = Squares | Absolutes | Largest | Powers | SteepPowers
 
 
+_PLAIN_FOLDS: dict[float, Fold] = {1: Absolutes(), 2: Squares(), np.inf: Largest()}
+
+
 def minkowski_fold(p: float) -> Fold:
     """The quickest fold for this p."""
-    special: dict[float, Fold] = {1: Absolutes(), 2: Squares(), np.inf: Largest()}
-    return special.get(p, Powers(float(p)) if p <= 8 else SteepPowers(float(p)))
+    return _PLAIN_FOLDS.get(p) or (Powers(float(p)) if p <= 8 else SteepPowers(float(p)))
 
 
 def add_gap(self: Fold, total: float, gap: float) -> float:

@@ -1,7 +1,6 @@
 """The questions that methods ask about the rows near a row."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from coterie.arrays import Floats, Ints
 from coterie.blocks import map_blocks
 from coterie.distances import Coordinates, Points
+from coterie.lazy import lazy
 from coterie.neighbors.search import Found, Wanted, best_ranks, offer_tile, search_tree
 from coterie.neighbors.tree import LEAF, Tree, build_tree
 
@@ -28,7 +28,7 @@ class NeighborIndex:
     def __init__(self, points: Points) -> None:
         self.points: Any = points
 
-    @cached_property
+    @lazy
     def tree(self) -> Tree | None:
         """None where boxes would prune too little, or there are no coordinates."""
         if isinstance(self.points, Coordinates) and not self.points.uses_products:
@@ -85,24 +85,38 @@ class NeighborIndex:
 
         map_blocks(search, len(groups.leaves), 16)
 
-    def local_order(self) -> Ints:
-        """An order of the points in which consecutive ones tend to be close."""
+    @lazy
+    def batches(self) -> list[Ints]:
+        """All the points, a few at a time. Where there is a tree, a batch's lie close together."""
+        n, size = len(self.points), _TILE_ROWS if self.tree is None else 4 * LEAF
+        return np.split(self._order, range(size, n, size))
+
+    @lazy
+    def _order(self) -> Ints:
         return np.arange(len(self.points)) if self.tree is None else self.tree.order
 
-    def tiles_within(self, some: Ints, radius: float) -> Iterator[tuple[Ints, Floats]]:
-        """(points, distances to them), in tiles that cover all within `radius` of `some` points.
+    def tiles_within(
+        self, batch: int, radius: float, onward: bool = False
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """(points, `totals` to them), in tiles that cover all within `radius` of a batch.
 
-        The closer together those lie, the fewer other points come along.
+        The first tile is the batch's own. With `onward`, earlier batches are left out.
         """
-        queries = self.points.take(some)
-        near: Ints = np.arange(len(self.points))
+        own = self.batches[batch]
+        queries, first = self.points.take(own), batch * len(self.batches[0])
+        yield own, queries.totals(queries)
+        if len(own) == len(self.points):
+            return
+        wanted = np.ones(len(self.points), bool)
         if (tree := self.tree) is not None:
             count = len(tree.leaves)
             low, high = queries.rows.min(axis=0), queries.rows.max(axis=0)
             gaps = np.maximum(tree.low[:count] - high, low - tree.high[:count]).clip(0)
             metric = self.points.metric
             lengths = Coordinates(metric, gaps).paired(Coordinates(metric, np.zeros_like(gaps)))
-            near = tree.order[np.repeat(lengths <= radius, LEAF)[: len(near)]]
+            wanted = np.repeat(lengths <= radius, LEAF)[: len(wanted)]
+        wanted[0 if onward else first : first + len(own)] = False
+        near = self._order[wanted]
         for start in range(0, len(near), _TILE_COLUMNS):
             rows = near[start : start + _TILE_COLUMNS]
-            yield rows, queries.distances(self.points.take(rows))
+            yield rows, queries.totals(self.points.take(rows))

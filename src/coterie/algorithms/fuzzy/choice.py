@@ -1,7 +1,6 @@
 """Choose the fuzzifier, the number of clusters and their starting centres."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +25,7 @@ from coterie.arrays import Floats, Ints
 from coterie.blocks import map_tasks
 from coterie.distances import as_points
 from coterie.hints import HINT_DOUBT, Hints
+from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
 
 AXES = 12  # the ladder sees this many principal axes
@@ -49,7 +49,7 @@ def fuzzifier(rows: Floats, weights: Floats, mahalanobis: bool) -> float:
         local = float(len(principal_axes(rows, weights, 2 * (HIGHEST_POWER + 1))[1]))
     else:
         seeds = spread_out(rows, weights, min(8, 1 + len(rows) // 16), np.random.default_rng(0))
-        labels = compacted(Tiles(rows).assign(Prototypes.round(seeds), Rule(NEAREST)).labels)
+        labels = compacted(Tiles(rows).nearest(Prototypes.round(seeds)))
         local = 1 / _leading_share(rows - cluster_means(rows, labels, weights)[labels], weights)
     return 1 + 1 / float(np.clip(np.ceil(max(grand - 2, local / 2 - 1)), 1, HIGHEST_POWER))
 
@@ -91,7 +91,7 @@ class Chooser:
         self._projected, self._hinted = self.rows @ axes.T, Tiles(self.hinted_rows @ axes.T)
         self._ridge = axes**2 @ rounding_variances(self.rows) + 1e-6 * deviations**2 + 1e-100
 
-    @cached_property
+    @lazy
     def _tiles(self) -> Tiles:
         return Tiles(self._projected, self.weights)
 
@@ -135,7 +135,7 @@ class Chooser:
         def both_distances(centers: Floats) -> list[Rung]:
             plain = Prototypes.round(centers)
             found = plain, iterate(self._tiles, shaped, plain).prototypes
-            return [self._judge(self._tiles.assign(one, Rule(NEAREST)).labels) for one in found]
+            return [self._judge(self._tiles.nearest(one)) for one in found]
 
         return [rung for pair in map_tasks(both_distances, starts) for rung in pair]
 

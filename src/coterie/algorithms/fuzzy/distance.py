@@ -8,9 +8,9 @@ from coterie.algorithms.prototypes.moments import (
     Moments,
     Prototypes,
     covariances,
-    inverse_roots,
     pooled_covariance,
 )
+from coterie.algorithms.prototypes.roots import inverse_roots
 from coterie.arrays import Floats
 
 

@@ -18,7 +18,7 @@ from coterie.algorithms.prototypes.rules import Rule
 from coterie.algorithms.prototypes.sweep import Sweepable, Tiles
 from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
-from coterie.blocks import take_rows
+from coterie.blocks import map_blocks, take_rows
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
 
 JUDGING_HINTS = 500  # the ladder weighs this many hints; the loop and the repair take them all
@@ -50,10 +50,11 @@ def fit_fuzzy(
     starter = Starter(rows, distinct.weights, n_rows, plan, rng)
     view, recipe, fixed = starter.view, starter.recipe, plan.n_clusters is not None
     unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
-    rows = view(rows)
-    tiles, judges = Tiles(rows, unhinted), hints.some(JUDGING_HINTS)
-    swept: Sweepable = tiles
-    if excerpt is not None:
+    judges = hints.some(JUDGING_HINTS)
+    swept: Sweepable
+    if excerpt is None:
+        swept = Tiles(rows, unhinted, view)
+    else:
         swept = TableSweep(excerpt.table, view, excerpt.positions[hints.rows])
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
     hinted_rows = view(X[hints.rows])
@@ -61,7 +62,7 @@ def fit_fuzzy(
         hinted = HintedRows(hinted_rows, hints, penalty) if len(hints) else None
         start = starter.start(view(X[judges.rows]), judges, least)
         outcome = iterate(swept, recipe, start, hinted)
-        placed = _place(rows, tiles, outcome.prototypes, recipe.rule, fixed).take(distinct.inverse)
+        placed, memberships = _place(X, rows, view, outcome.prototypes, recipe.rule, fixed)
         if hinted is None:
             break
         support = hinted.memberships
@@ -77,10 +78,13 @@ def fit_fuzzy(
     count = len(outcome.prototypes.centers)
     if fixed and hinted is not None:
         fill_empty_clusters(hints, placed, distinct.inverse, count)
-    numbers = numbering(placed.labels, np.ones(len(X)), count, distinct.inverse)
+    numbers = numbering(placed.labels, None, count, distinct.inverse)
     kept = np.argsort(numbers)[: numbers[placed.labels].max() + 1]  # the rest won no row
     model = describe(view, recipe, outcome, kept)
-    memberships = model.assigner.memberships(X)
+    if len(kept) < count:
+        memberships = model.assigner.memberships(X)
+    else:
+        map_blocks(lambda block: _reorder(memberships[block], kept), len(X), 4096)
     if hinted is not None:
         shares = hinted.memberships[:, kept] + 1e-300
         memberships[hints.rows] = shares / shares.sum(axis=1, keepdims=True)
@@ -91,18 +95,27 @@ def fit_fuzzy(
 
 
 def _place(
-    rows: Floats, tiles: Tiles, prototypes: Prototypes, rule: Rule, use_all: bool
-) -> Assignment:
-    """With `use_all`, a centre that wins no row moves, in place, onto the worst-served row."""
+    X: Floats, rows: Floats, view: View, prototypes: Prototypes, rule: Rule, use_all: bool
+) -> tuple[Assignment, Floats]:
+    """The assignment and the memberships of X, whose distinct rows are `rows`.
+
+    With `use_all`, a centre that wins no row moves, in place, onto the worst-served row.
+    """
     count = len(prototypes.centers)
-    placed = tiles.assign(prototypes, rule)
+    model = PrototypeModel(view, *prototypes, *rule, np.arange(count))
+    placed = model.assign(X, memberships := np.empty((len(X), count)))
     for _ in range(count if use_all else 0):
         idle = np.flatnonzero(np.bincount(placed.labels, minlength=count) == 0)
         if not len(idle):
             break
-        prototypes.centers[idle[0]] = rows[tiles.distances(prototypes).min(axis=1).argmax()]
-        placed = tiles.assign(prototypes, rule)
-    return placed
+        worst = Tiles(rows, view=view).distances(prototypes).min(axis=1).argmax()
+        prototypes.centers[idle[0]] = view(rows[worst, None])
+        placed = model.assign(X, memberships)
+    return placed, memberships
+
+
+def _reorder(memberships: Floats, order: Ints) -> None:
+    memberships[:] = memberships.take(order, axis=1)
 
 
 def describe(view: View, recipe: Recipe, outcome: Outcome, kept: Ints) -> FuzzyModel:

@@ -138,7 +138,7 @@ class Starter:
     def _obvious_groups(self, most: int | None) -> Ints | None:
         if len(self._sample) < len(self._weights) or self._plan.min_size:
             return None
-        labels = few.obvious_groups(as_points(self._sample), self._weights)
+        labels = few.obvious_groups(few.islands(as_points(self._sample)), self._weights)
         return None if labels is None or labels.max() >= (most or np.inf) else labels
 
 

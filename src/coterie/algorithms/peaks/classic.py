@@ -1,18 +1,21 @@
 """Rodriguez and Laio's densities, which count the rows within a cutoff, and their halo."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
-from coterie.blocks import map_blocks
+from coterie.blocks import map_blocks, map_tasks
+from coterie.distances import Coordinates
 from coterie.elementary import exp
 from coterie.jit import kernel
 from coterie.neighbors import NeighborIndex
 
 DEFAULT_QUANTILE = 0.02
 GAUSSIAN_REACH = 6.0  # in cutoffs; a row further off would add under 3e-16
-_PAIRS, _BLOCK_ROWS = 200_000, 64
+_PAIRS = 200_000
+_HELD_BATCHES = 16  # whose gains wait to be added in order, so that threads change no digit
 
 
 def pair_distances(points: Any, rng: np.random.Generator) -> Floats:
@@ -37,57 +40,73 @@ def cutoffs_at(pairs: Floats, quantiles: Floats | float) -> Floats:
 
 def kernel_density(index: NeighborIndex, weights: Floats, cutoff: float, gaussian: bool) -> Floats:
     """For each row, the other rows closer than the cutoff, or their Gaussian weights, summed."""
-    order, density = index.local_order(), np.empty(len(weights))
+    points, batches = index.points, index.batches
+    mutual = isinstance(points, Coordinates)  # so one distance serves both of its rows
+    squared = gaussian and mutual and points.metric.ends_in_root and 1e-150 < cutoff < 1e150
     reach = cutoff * (GAUSSIAN_REACH if gaussian else 1)
+    unit = cutoff**2 if squared else cutoff
 
-    def sum_block(block: slice) -> None:
-        rows = order[block]
-        sums = weights[rows] - 1  # a row's own copies
-        for others, tile in index.tiles_within(rows, reach):
-            _add_tile(tile, rows, others, weights[others], cutoff, gaussian, sums)
-        density[rows] = sums
+    def weigh(batch: int) -> list[tuple[Ints, Floats]]:
+        """(rows, what they gain) from the pairs that this batch has a row in."""
+        rows = batches[batch]
+        own, sums = weights[rows], np.zeros(len(rows))
+        gains = [(rows, sums)]
+        for others, totals in index.tiles_within(batch, reach, mutual):
+            tile, back = totals if squared else points.finish(totals), np.zeros(len(others))
+            if others is rows:
+                np.fill_diagonal(tile, np.inf)
+            elif mutual:
+                gains.append((others, back))
+            _add_tile(tile, own, weights[others], unit, gaussian, squared, sums, back)
+        return gains
 
-    map_blocks(sum_block, len(order), _BLOCK_ROWS)
+    density, tasks = weights - 1, range(len(batches))  # a row's own copies count too
+    for first in tasks[::_HELD_BATCHES]:
+        for rows, gain in chain(*map_tasks(weigh, tasks[first : first + _HELD_BATCHES])):
+            density[rows] += gain
     return density
 
 
 @kernel
 def _add_tile(
     tile: Floats,
-    rows: Ints,
-    others: Ints,
+    row_weights: Floats,
     weights: Floats,
     cutoff: float,
     gaussian: bool,
+    squared: bool,
     sums: Floats,
+    back: Floats,
 ) -> None:
+    """`sums` gets what the columns add to each row's density, and `back` the reverse."""
     inverse = 1 / cutoff
-    for i in range(len(rows)):
-        own, distances, total = rows[i], tile[i], 0.0
-        if gaussian:
-            for j in range(len(others)):
-                ratio = distances[j] * inverse
-                value = weights[j] * exp(-ratio * ratio)
-                total += value if (ratio < GAUSSIAN_REACH) & (others[j] != own) else 0.0
-        else:
-            for j in range(len(others)):
-                total += weights[j] * ((distances[j] < cutoff) & (others[j] != own))
+    for i in range(len(tile)):
+        own, line, total = row_weights[i], tile[i], 0.0
+        for j in range(len(line) if gaussian else 0):
+            ratio = line[j] * inverse
+            ratio = ratio if squared else ratio * ratio
+            line[j] = exp(-ratio if ratio < GAUSSIAN_REACH**2 else -np.inf)
+        for j in range(0 if gaussian else len(line)):
+            line[j] = line[j] < cutoff
+        for j in range(len(line)):
+            total += weights[j] * line[j]
+            back[j] += own * line[j]
         sums[i] += total
 
 
 def halo_within(index: NeighborIndex, density: Floats, labels: Ints, cutoff: float) -> Bools:
     """Rows less dense than their cluster's border: its densest close pair with another cluster."""
-    order, across = index.local_order(), np.full(len(labels), -np.inf)
+    across = np.full(len(labels), -np.inf)
 
-    def look_across(block: slice) -> None:
-        rows = order[block]
-        for others, tile in index.tiles_within(rows, cutoff):
-            linked = (tile < cutoff) & (labels[rows, None] != labels[others])
+    def look_across(batch: int) -> None:
+        rows = index.batches[batch]
+        for others, totals in index.tiles_within(batch, cutoff):
+            linked = (index.points.finish(totals) < cutoff) & (labels[rows, None] != labels[others])
             across[rows] = np.maximum(
                 across[rows], np.where(linked, density[others], -np.inf).max(1)
             )
 
-    map_blocks(look_across, len(order), _BLOCK_ROWS)
+    map_tasks(look_across, range(len(index.batches)))
     return _below_border(density, labels, across)
 
 

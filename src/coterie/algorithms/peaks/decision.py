@@ -28,10 +28,14 @@ def decision_graph(
     ranks = np.empty(n, np.int64)
     ranks[order] = np.arange(n)
     parent, delta, lost = np.full(n, -1), np.zeros(n), order[1:]
-    for distances, rows in zip(neighbors.distances.T, neighbors.rows.T, strict=True):
-        denser = ranks[rows[lost]] < ranks[lost]
-        found, lost = lost[denser], lost[~denser]
-        parent[found], delta[found] = rows[found], distances[found]
+    for reach in (3, None) if n > 1 else ():  # the first few settle most rows
+        denser = ranks[neighbors.rows[lost, :reach]] < ranks[lost, None]
+        settled = denser.any(axis=1)
+        found, slots, lost = lost[settled], denser[settled].argmax(axis=1), lost[~settled]
+        parent[found], delta[found] = (
+            neighbors.rows[found, slots],
+            neighbors.distances[found, slots],
+        )
     if len(lost):
         distances, rows = index.nearest(1, points.take(lost), ranks, ranks[lost])
         parent[lost], delta[lost] = rows[:, 0], distances[:, 0]

@@ -1,7 +1,5 @@
 """The neighbour structures of one set of rows, built once for every way of clustering them."""
 
-from functools import cached_property
-
 import numpy as np
 
 from coterie.algorithms import few
@@ -13,6 +11,7 @@ from coterie.algorithms.peaks.tree import PeakTree, grow_tree
 from coterie.algorithms.plain import is_plain_cloud
 from coterie.arrays import Floats, Ints
 from coterie.distances import Coordinates, Points
+from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
 
 
@@ -23,26 +22,26 @@ class Terrain:
         self.index = NeighborIndex(points)
         self.weights = weights
 
-    @cached_property
+    @lazy
     def landscape(self) -> Landscape:
         return survey(self.index, self.weights)
 
-    @cached_property
+    @lazy
     def graph(self) -> decision.DecisionGraph:
         """The decision graph of the neighbour density, which is 1 at the densest row."""
         levels = self.landscape.levels
         density = np.exp(levels - levels.max())
         return decision.decision_graph(self.index, self.landscape.neighbors, density, self._order)
 
-    @cached_property
+    @lazy
     def tree(self) -> PeakTree:
         return grow_tree(self.landscape, self._order, self.weights)
 
-    @cached_property
+    @lazy
     def islands(self) -> Ints:
         return few.islands(self.index.points)
 
-    @cached_property
+    @lazy
     def _order(self) -> Ints:
         return decision.falling_order(self.landscape.levels)
 

@@ -40,19 +40,22 @@ def descend(
 
 
 def _merge_cheapest(moments: Moments, merge_costs: MergeCosts, merges: int) -> Moments:
-    first, second = np.nonzero(~np.tri(len(moments.sizes), dtype=bool))
-    costs, limit = merge_costs(moments, first, second), np.inf
+    count = len(moments.sizes)
+    first, second = (ends.copy() for ends in np.nonzero(~np.tri(count, dtype=bool)))
+    costs, limit = np.full((count, count), np.inf), np.inf
+    costs[first, second] = merge_costs(moments, first, second)
+    places = np.arange(count)  # in `costs`, of the clusters that are left
     for left in reversed(range(merges)):
-        pair = costs.argmin()
-        if costs[pair] > limit:  # a jump: the rung before it is the one that matters
+        i, j = divmod(int(costs.argmin()), count)
+        if costs[i, j] > limit:  # a jump: the rung before it is the one that matters
             break
-        a, b, limit = first[pair], second[pair], 2 * abs(costs[pair])
+        a, b, limit = int(places.searchsorted(i)), int(places.searchsorted(j)), 2 * abs(costs[i, j])
         moments = moments.merged(a, b)
         if left:
-            kept = (first != b) & (second != b)
-            first, second = (ends[kept] - (ends[kept] > b) for ends in (first, second))
-            costs, changed = costs[kept], (first == a) | (second == a)
-            costs[changed] = merge_costs(moments, first[changed], second[changed])
+            places, costs[j], costs[:, j] = places[places != j], np.inf, np.inf
+            others = np.flatnonzero(places != i)
+            first, second = np.minimum(others, a), np.maximum(others, a)
+            costs[places[first], places[second]] = merge_costs(moments, first, second)
     return moments
 
 

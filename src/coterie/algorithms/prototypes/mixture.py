@@ -8,9 +8,9 @@ from coterie.algorithms.prototypes.moments import (
     Moments,
     Prototypes,
     covariances,
-    inverse_roots,
     pooled_covariance,
 )
+from coterie.algorithms.prototypes.roots import inverse_roots, merged_log_volumes
 from coterie.algorithms.prototypes.rules import NEAREST, POSTERIOR, Rule
 from coterie.algorithms.prototypes.sweep import Sweepable, sweep
 from coterie.arrays import Floats, Ints
@@ -90,14 +90,10 @@ class Mixture:
 
     def merge_costs(self, moments: Moments, first: Ints, second: Ints) -> Floats:
         """Twice the log likelihood that merging each pair would lose."""
-        shapes, sizes = self.shapes(moments), moments.sizes
-        totals = sizes[first] + sizes[second]
-        part = (sizes[first] / totals)[:, None, None]
-        steps = moments.means[first] - moments.means[second]
-        joint = part * shapes[first] + (1 - part) * shapes[second]
-        joint += part * (1 - part) * steps[:, :, None] * steps[:, None]
-        own = sizes * np.linalg.slogdet(shapes)[1]
-        return totals * np.linalg.slogdet(joint)[1] - own[first] - own[second]
+        shapes, sizes = self.shapes(moments), np.ascontiguousarray(moments.sizes)
+        joint = merged_log_volumes(shapes, moments.means, sizes, first, second)
+        own = sizes * inverse_roots(shapes)[1]
+        return (sizes[first] + sizes[second]) * joint - own[first] - own[second]
 
     def free_parameters(self, moments: Moments) -> float:
         """A cluster's covariance counts as far as its own rows outweigh the prior."""

@@ -10,9 +10,8 @@ from coterie.algorithms.prototypes.rules import Rule
 from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
-from coterie.blocks import map_blocks
 
-_BATCH_ROWS = 1 << 13
+_BATCH_ROWS, _BATCH_CELLS = 1 << 13, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -27,21 +26,24 @@ class PrototypeModel:
     m: float
     numbers: Ints
 
-    def assign(self, X: Floats) -> Assignment:
-        def place(block: slice) -> Assignment:
-            return Tiles(self.view(X[block])).assign(*self._terms()).renamed(self.numbers)
+    def assign(self, X: Floats, memberships: Floats | None = None) -> Assignment:
+        """`memberships`, if given, is filled in the same pass."""
+        terms, order = self._terms(), np.argsort(self.numbers)
 
-        return Assignment.join(map_blocks(place, len(X), _BATCH_ROWS))
+        def place(block: slice) -> Assignment:
+            tiles = Tiles(X[block], view=self.view)
+            if memberships is None:
+                return tiles.assign(*terms).renamed(self.numbers)
+            shares = np.empty((tiles.n_rows, len(order)))
+            placed = tiles.assign(*terms, shares=shares)
+            shares.take(order, 1, memberships[block], "clip")
+            return placed.renamed(self.numbers)
+
+        return Assignment.by_blocks(place, len(X), min(_BATCH_ROWS, 1 + _BATCH_CELLS // X.shape[1]))
 
     def memberships(self, X: Floats) -> Floats:
         """Rows by clusters."""
-        out, (prototypes, rule) = np.empty((len(X), len(self.numbers))), self._terms()
-        prototypes = prototypes.take(np.argsort(self.numbers))
-
-        def fill(block: slice) -> None:
-            out[block] = Tiles(self.view(X[block])).memberships(prototypes, rule)
-
-        map_blocks(fill, len(X), _BATCH_ROWS)
+        self.assign(X, out := np.empty((len(X), len(self.numbers))))
         return out
 
     def _terms(self) -> tuple[Prototypes, Rule]:

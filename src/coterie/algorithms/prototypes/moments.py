@@ -74,9 +74,3 @@ def covariances(moments: Moments, prior: float, ridge: Floats | float, pooled: F
 
 def pooled_covariance(moments: Moments) -> Floats:
     return moments.scatters.sum(axis=0) / moments.masses.sum()
-
-
-def inverse_roots(covariances: Floats) -> tuple[Floats, Floats]:
-    """Factors that whiten each covariance, and the log of each one's determinant."""
-    roots = np.linalg.cholesky(covariances)
-    return np.linalg.inv(roots), 2 * np.log(roots.diagonal(0, 1, 2)).sum(axis=1)

@@ -16,8 +16,13 @@ def rounding_variances(rows: Floats) -> Floats:
     A cluster cannot be known to be narrower than that. Without this floor, every level of a
     column with few values would pass for a perfectly tight cluster.
     """
-    steps = np.diff(np.sort(rows, axis=0), axis=0)
-    return np.array([np.median(s[s > 0]) ** 2 / 12 if s.any() else 0.0 for s in steps.T])
+    steps = np.diff(np.sort(np.ascontiguousarray(rows.T)))
+    if not steps.size:
+        return np.zeros(len(steps))
+    steps.sort()
+    columns, last = np.arange(len(steps)), steps.shape[1] - 1
+    middle = np.minimum((steps == 0).sum(axis=1), last) + last  # twice the median's place
+    return ((steps[columns, middle // 2] + steps[columns, (middle + 1) // 2]) / 2) ** 2 / 12
 
 
 def spread_of_copies(rows: Floats, weights: Floats) -> float:

@@ -12,6 +12,7 @@ from coterie.elementary import exp, log, power
 from coterie.jit import kernel
 
 NEAREST, POSTERIOR, FUZZY, COMPETING = range(4)
+_OUT_OF_REACH = 40.0  # in nats: a share this much smaller than another is lost in rounding
 
 
 class Rule(NamedTuple):
@@ -59,11 +60,17 @@ def _posterior(hard: bool, shares: Floats, pulls: Floats, spare: Floats) -> None
             for j in range(width):
                 shares[k, j] = 1.0 if (shares[k, j] == least[j]) & (total[j] == 0) else 0.0
                 total[j] += shares[k, j]
-        else:
-            for j in range(width):
-                gap = (least[j] - shares[k, j]) / 2
-                shares[k, j] = exp(gap if gap > -200 else -800.0)  # subnormal numbers are slow
-                total[j] += shares[k, j]
+            continue
+        near = 0
+        for j in range(width):
+            gap = (least[j] - shares[k, j]) / 2
+            shares[k, j] = gap if gap > -_OUT_OF_REACH else -800.0
+            near += gap > -_OUT_OF_REACH
+        for j in range(width if near else 0):
+            shares[k, j] = exp(shares[k, j])
+            total[j] += shares[k, j]
+        for j in range(0 if near else width):
+            shares[k, j] = 0.0
     for j in range(0 if hard else width):
         least[j] -= 2 * log(total[j])
         total[j] = 1 / total[j]

@@ -11,7 +11,8 @@ from coterie.algorithms.prototypes.moments import (
     moments_from_sums,
     sums_width,
 )
-from coterie.algorithms.prototypes.rules import Rule, share
+from coterie.algorithms.prototypes.rules import NEAREST, Rule, share
+from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
 from coterie.blocks import fill_rows, map_blocks
 from coterie.distances.folds import Squares, fill_totals
@@ -34,29 +35,28 @@ def sweep(rows: Sweepable, prototypes: Prototypes, rule: Rule, scatters: bool) -
 class _Outputs(NamedTuple):
     """What a pass is to record. Arrays of no rows are skipped."""
 
-    sums: Floats
-    shares: Floats
-    labels: Ints
-    confidence: Floats
-    runner_up: Ints
-
-
-_NOTHING = _Outputs(
-    np.empty((0, 0)), np.empty((0, 0)), np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64)
-)
+    sums: Floats = np.empty((0, 0))
+    shares: Floats = np.empty((0, 0))
+    terms: Floats = np.empty(0)  # of the objective
+    labels: Ints = np.empty(0, np.int64)
+    confidence: Floats = np.empty(0)
+    runner_up: Ints = np.empty(0, np.int64)
 
 
 class Tiles:
     """Weighted rows in this process, as tiles of features by rows."""
 
-    def __init__(self, rows: Floats, weights: Floats | None = None) -> None:
-        self.n_rows, self.features = rows.shape
+    def __init__(
+        self, rows: Floats, weights: Floats | None = None, view: View | None = None
+    ) -> None:
+        """With a `view`, the tiles hold the rows as seen in it."""
+        see = view or np.ascontiguousarray
+        self.n_rows, self.features = len(rows), see(rows[:0]).shape[1]
         count = max(1, -(-self.n_rows // (256 if self.features <= 32 else 64)))
-        self.width = max(1, -(-self.n_rows // (32 * count))) * 32
-        rows, width = np.ascontiguousarray(rows), self.width
+        self.width = width = max(1, -(-self.n_rows // (32 * count))) * 32
         self.values = fill_rows(
             (count, self.features, width),
-            lambda block, out: _transpose(rows[block.start * width :], out),
+            lambda block, out: _transpose(see(rows[block.start * width : block.stop * width]), out),
         )
         self.weights = np.zeros((count, self.width))
         self.weights.ravel()[: self.n_rows] = 1 if weights is None else weights
@@ -65,7 +65,7 @@ class Tiles:
         shape = len(prototypes.centers), sums_width(self.features, scatters)
 
         def add_up(block: slice) -> Floats:
-            out = _NOTHING._replace(sums=np.zeros(shape))
+            out = _Outputs(sums=np.zeros(shape))
             _run(self.values, self.weights, block.start, block.stop, prototypes, rule, out)
             return out.sums
 
@@ -74,15 +74,17 @@ class Tiles:
 
     def memberships(self, prototypes: Prototypes, rule: Rule) -> Floats:
         """Rows by clusters."""
-        out = _NOTHING._replace(shares=np.empty((self.n_rows, len(prototypes.centers))))
+        out = _Outputs(shares=np.empty((self.n_rows, len(prototypes.centers))))
         return self._record(prototypes, rule, out).shares
 
-    def assign(self, prototypes: Prototypes, rule: Rule) -> Assignment:
-        """Each row's two greatest shares, without holding the others."""
-        labels, runner_up = np.empty((2, self.n_rows), np.int64)
-        result = Assignment(labels, np.empty(self.n_rows), runner_up)
-        self._record(prototypes, rule, _Outputs(_NOTHING.sums, _NOTHING.shares, *result))
+    def assign(self, prototypes: Prototypes, rule: Rule, **more: Floats) -> Assignment:
+        """Each row's two greatest shares. Arrays given as `shares` or `terms` are filled too."""
+        result = Assignment.empty(self.n_rows)
+        self._record(prototypes, rule, _Outputs(**result._asdict(), **more))
         return result
+
+    def nearest(self, prototypes: Prototypes) -> Ints:
+        return self.assign(prototypes, Rule(NEAREST)).labels
 
     def distances(self, prototypes: Prototypes) -> Floats:
         """Rows by clusters."""
@@ -130,13 +132,13 @@ def _run(
     out: _Outputs,
 ) -> None:
     count, (_, features, width) = len(prototypes.centers), values.shape
-    space = np.empty((3 * count + features + 3, width))
+    space = np.empty((3 * count + features + 4, width))
     distances, shares, pulls = space[:count], space[count : 2 * count], space[2 * count : 3 * count]
-    gaps, spare = space[3 * count : -3], space[-3:]
+    gaps, spare = space[3 * count : -4], space[-4:]
     for tile in range(first, last):
         _fill_distances(values[tile], prototypes, gaps, spare[0], distances)
         if rule.kind == _DISTANCES:
-            _record_rows(distances, tile * width, out)
+            _record_rows(distances, spare[0], tile * width, out)
             continue
         share(rule, distances, prototypes.costs, shares, pulls, spare)
         if len(out.sums):
@@ -150,8 +152,9 @@ def _run(
                 spare,
                 out.sums,
             )
-        else:
-            _record_rows(shares, tile * width, out)
+        _record_rows(shares, spare[0], tile * width, out)
+        if len(out.labels):
+            _record_leaders(shares, distances, prototypes.costs, spare, tile * width, out)
 
 
 @kernel
@@ -228,17 +231,37 @@ def _add_sums(
 
 
 @kernel
-def _record_rows(shares: Floats, first_row: int, out: _Outputs) -> None:
+def _record_rows(shares: Floats, terms: Floats, first_row: int, out: _Outputs) -> None:
     count, width = shares.shape
     for j in range(min(width, len(out.shares) - first_row)):
         for k in range(count):
             out.shares[first_row + j, k] = shares[k, j]
+    for j in range(min(width, len(out.terms) - first_row)):
+        out.terms[first_row + j] = terms[j]
+
+
+@kernel
+def _record_leaders(
+    shares: Floats, distances: Floats, costs: Floats, spare: Floats, first_row: int, out: _Outputs
+) -> None:
+    """Clusters that get no share of a row rank by their distance from it."""
+    count, width = shares.shape
+    most, next_most, best, second, cheapest = spare[0], spare[1], spare[2], spare[3], 0.0
+    for k in range(count):
+        cheapest = min(cheapest, costs[k])
+    for j in range(width):
+        most[j], next_most[j], best[j], second[j] = -np.inf, -np.inf, -1.0, -1.0
+    for k in range(count):
+        cost = costs[k] - cheapest
+        for j in range(width):
+            remoteness = distances[k, j] + cost
+            remoteness = remoteness if remoteness < 1e308 else 1e308
+            value = shares[k, j] if shares[k, j] > 0 else -remoteness
+            top, below, leader, follower = most[j], next_most[j], best[j], second[j]
+            follower, below = (float(k), value) if value > below else (follower, below)
+            second[j], next_most[j] = (leader, top) if value > top else (follower, below)
+            best[j], most[j] = (float(k), value) if value > top else (leader, top)
     for j in range(min(width, len(out.labels) - first_row)):
-        best, second, most, next_most = 0, -1, shares[0, j], -1.0
-        for k in range(1, count):
-            if shares[k, j] > most:
-                best, second, most, next_most = k, best, shares[k, j], most
-            elif shares[k, j] > next_most:
-                second, next_most = k, shares[k, j]
         row = first_row + j
-        out.labels[row], out.confidence[row], out.runner_up[row] = best, min(most, 1.0), second
+        out.labels[row], out.runner_up[row] = int(best[j]), int(second[j])
+        out.confidence[row] = min(max(most[j], 0.0), 1.0)

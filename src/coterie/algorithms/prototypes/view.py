@@ -34,6 +34,11 @@ class View:
         """The same, followed by a product with these axes, one in each row."""
         return replace(self, axes=axes if self.axes is None else axes @ self.axes)
 
+    def divided(self, unit: float) -> "View":
+        """The same, in a unit this many times as long."""
+        axes = np.eye(len(self.scale)) if self.axes is None else self.axes
+        return self if unit == 1 else replace(self, axes=axes / unit)
+
 
 @kernel
 def _project(rows: Floats, axes: Floats, out: Floats) -> None:

@@ -84,7 +84,7 @@ def test_reads_other_scripts(read, encoding, words):
 
 
 def test_the_first_accent_may_come_late(read):
-    assert read("a,b\n" + "plain,1\n" * 40_000 + "José,2\n").frame[-1, 0] == "José"
+    assert read("a,b\n" + "plain,1\n" * 140_000 + "José,2\n").frame[-1, 0] == "José"
 
 
 def test_skipped_rows_are_named(tmp_path):
@@ -96,6 +96,11 @@ def test_unlabelled_sums_are_totals(read):
     rows = [[i + 0.5, 2 * i] for i in range(20)]
     assert read(csv_text([["x", "y"], *rows, [200, 380]])).frame.height == 20
     assert read(csv_text([["x", "y"], *rows, [200, 381]])).frame.height == 21
+
+
+def test_a_total_may_be_less_than_the_first_rows(read):
+    rows = [[7, 3]] * 1500 + [[-5, -2]] * 2000
+    assert read(csv_text([["x", "y"], *rows, [500, 500]])).frame.height == 3500
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,9 @@ def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
 
 
 def find_encoding(data: bytes) -> str:
+    # ASCII bytes may still be UTF-16, which shows at once, or ISO 2022, which has escapes.
+    if data.isascii() and b"\x1b" not in data:
+        data = data[:_HEAD_BYTES]
     return chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
 
 

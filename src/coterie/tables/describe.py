@@ -1,6 +1,7 @@
 """What each group is like, in the user's own units."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _MOST_RULES = 100
 _RULE_COLUMNS = 10
 _EXAMPLES = 3
 _NOTABLE = 0.5
+_Rows = TypeVar("_Rows", Ints, range)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def describe_groups(fit: Fit) -> list[Group]:
                 groups.append(Group(cluster, size, share, None, {}, [], None, [], [], None))
             continue
         rows = fit.rows[members]
-        others = _thinned(np.delete(by_group, slice(bounds[cluster], bounds[cluster + 1])))
+        beside = np.array(_thinned(range(len(labels) - len(members))), int)
+        others = by_group[beside + len(members) * (beside >= bounds[cluster])]
         inside, outside = _thinned(rows), fit.rows[others]
         compared = [(_trait(c, scales.get(c.name), rows, outside), c) for c in columns]
         found = sorted(((t, c) for t, c in compared if t), key=lambda pair: -abs(pair[0].effect))
@@ -106,7 +109,7 @@ def describe_groups(fit: Fit) -> list[Group]:
     return groups
 
 
-def _thinned(rows: Ints) -> Ints:
+def _thinned(rows: _Rows) -> _Rows:
     return rows[:: len(rows) // _SAMPLE + 1]
 
 

@@ -160,10 +160,13 @@ def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str
 def _screened(numbers: Numbers) -> Numbers:
     """Infinities and the like are strays. A code such as -999, far from all else, is a gap."""
     values = numbers.values
-    huge = np.flatnonzero(np.abs(values) > _LARGEST)
-    values[huge] = np.nan
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.abs(extremes).max() > _LARGEST:
+        huge = np.flatnonzero(np.abs(values) > _LARGEST)
+        values[huge] = np.nan
+        return _screened(replace(numbers, strays=np.union1d(numbers.strays, huge)))
     codes = []
-    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
+    for extreme in extremes:
         if _GAP_CODE.fullmatch(f"{extreme:.15g}"):
             rest = values[np.isfinite(values) & (values != extreme)]
             # A large positive value is more often a real one, so it must lie further out.
@@ -171,8 +174,7 @@ def _screened(numbers: Numbers) -> Numbers:
             if 0 < reach < np.abs(rest - extreme).min(initial=np.inf):
                 values[values == extreme] = np.nan
                 codes.append(float(extreme))
-    strays = np.union1d(numbers.strays, huge).astype(np.int64)
-    return replace(numbers, strays=strays, gap_codes=tuple(codes))
+    return replace(numbers, strays=numbers.strays.astype(np.int64), gap_codes=tuple(codes))
 
 
 def _settle_mark(table: Table, cells: _Cells, usual: str | None) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coterie.arrays import Bools, Floats, Ints
+from coterie.blocks import map_blocks
 from coterie.tables.categories import Coding, blur_for, embed
 from coterie.tables.columns import Column, Role, level_codes
 from coterie.tables.gaps import choose_donors, fill_gaps
@@ -18,6 +19,8 @@ from coterie.tables.table import Table
 from coterie.tables.wording import InputError, counted, listed, quoted
 
 Names = str | Sequence[str] | None
+
+_BLOCK_ROWS = 1 << 15  # few enough for the steps in between to stay in the cache
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,29 +93,36 @@ class Preparation:
         """The features, with NaN where a measurement is missing."""
         n_axes = self.codings[0].points.shape[1] if self.codings else 0
         matrix = np.zeros((n_rows, len(self.scales) + n_axes), order="F")
-        gaps: dict[str, Ints] = {}
-        unseen: dict[str, Ints] = {}
+        values = [numbers[scale.name].values for scale in self.scales]
+
+        def encode_block(rows: slice) -> None:
+            self._encode(matrix[rows], [own[rows] for own in values], [own[rows] for own in codes])
+
+        map_blocks(encode_block, n_rows, _BLOCK_ROWS)
+        missing = [*map(np.isnan, values), *(code < 0 for code in codes)]
+        gaps: dict[str, Ints] = dict(zip(self.columns, map(np.flatnonzero, missing), strict=True))
+        unseen: dict[str, Ints] = {
+            coding.name: np.flatnonzero(code == len(coding.keys))
+            for coding, code in zip(self.codings, codes, strict=True)
+            if not coding.has_rare
+        }
+        return Features(matrix, ~np.logical_and.reduce(missing), gaps, unseen, numbers)
+
+    def _encode(self, matrix: Floats, values: list[Floats], codes: list[Ints]) -> None:
+        measured, coded = np.hsplit(matrix, [len(self.scales)])
         for index, scale in enumerate(self.scales):
-            matrix[:, index] = scale.apply(numbers[scale.name].values)
-            gaps[scale.name] = np.flatnonzero(np.isnan(matrix[:, index]))
+            measured[:, index] = scale.apply(values[index])
         stepped = [(index, scale) for index, scale in enumerate(self.scales) if scale.step]
-        shifts = offsets(matrix[:, : len(self.scales)], len(stepped)) if stepped else []
+        shifts = offsets(measured, len(stepped)) if stepped else []
         for (index, scale), shift in zip(stepped, shifts, strict=True):
-            matrix[:, index] = scale.apply(numbers[scale.name].values + scale.step * shift)
+            measured[:, index] = scale.apply(values[index] + scale.step * shift)
         for coding, code in zip(self.codings, codes, strict=True):
-            matrix[:, len(self.scales) :] += coding.points[code]
-            gaps[coding.name] = np.flatnonzero(code < 0)
-            if not coding.has_rare:
-                unseen[coding.name] = np.flatnonzero(code == len(coding.keys))
+            coded += coding.points[code]
         if self.blur:
             from scipy.special import ndtri
 
             # Bell-shaped shifts, cut off at the outer hundredths.
-            matrix[:, len(self.scales) :] += self.blur * ndtri(
-                0.5 + 0.98 * np.transpose(offsets(matrix, n_axes))
-            )
-        n_gaps = np.bincount(np.concatenate(list(gaps.values())), minlength=n_rows)
-        return Features(matrix, n_gaps < len(gaps), gaps, unseen, numbers)
+            coded += self.blur * ndtri(0.5 + 0.98 * np.transpose(offsets(matrix, coded.shape[1])))
 
     def fill(self, features: Features) -> Features:
         fill_gaps(features.matrix, np.flatnonzero(_has_gaps(features)), self.donors)

@@ -11,6 +11,7 @@ from coterie.arrays import Floats
 from coterie.tables.columns import MOST_LEVELS, Column, Role, find_levels
 from coterie.tables.numbers import Numbers, may_hold_numbers, read_numbers, sample_of
 from coterie.tables.spelling import GAP_MARKS, as_text, has_id_name, name_words
+from coterie.tables.steps import count_distinct
 from coterie.tables.table import Table
 from coterie.tables.wording import InputError, counted, percent, quoted
 
@@ -94,8 +95,8 @@ def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats, n_whole:
     low, high = ordered[0], ordered[-1]
     if low == high:
         return Column(name, Role.CONSTANT, "has one value")
-    if not numbers.unit and (ordered == np.floor(ordered)).all():
-        distinct = 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+    if not numbers.unit and _are_whole(ordered[:: n // 100 + 1]) and _are_whole(ordered):
+        distinct = count_distinct(ordered)
         if reason := _why_date(name, low, high, n):
             return Column(name, Role.DATE, reason)
         coded = has_id_name(name) and distinct <= min(MOST_LEVELS, n / 2)
@@ -110,6 +111,10 @@ def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats, n_whole:
     if 2 * n < len(cells):
         return Column(name, Role.IGNORED, f"{percent(1 - n / len(cells))} empty")
     return Column(name, Role.MEASUREMENT, "numbers", numbers=numbers, ordered=ordered)
+
+
+def _are_whole(values: Floats) -> bool:
+    return bool((values == np.floor(values)).all())
 
 
 def _why_date(name: str, low: float, high: float, n: int) -> str | None:
@@ -153,7 +158,9 @@ def _judge_text(cells: pl.Series, reason: str | None = None) -> Column:
     if 2 * sample.str.contains(_DATE).sum() > len(sample):
         return Column(name, Role.DATE, "dates or times")
 
-    distinct = text.n_unique()
+    distinct = count_distinct(
+        np.sort(text.hash().to_numpy())
+    )  # several times quicker than n_unique
     levels = find_levels(cells) if distinct <= _MOST_SPELLINGS else None
     if levels is not None:
         distinct = levels.n_distinct

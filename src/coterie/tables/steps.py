@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from coterie.arrays import Floats
+from coterie.arrays import Floats, Ints
 
 _MOST_VALUES = 1000
 _LEAST_REPEATS = 5
@@ -17,19 +17,24 @@ _LEAST_FOR_ANY_GRID = 6
 
 def find_steps(columns: Sequence[Floats]) -> list[float]:
     """The step of each sorted column, or 0 for a column that is to stay as it is."""
-    rises = [(gaps := np.diff(ordered))[gaps > 0] for ordered in columns]
+    counts = list(map(count_distinct, columns))
     # Copies of a row move together, so this helps only where most rows can differ.
-    combinations = sum(np.log(len(rise) + 1) for rise in rises)
+    combinations = np.log(counts).sum()
     return [
-        _step(rise, len(ordered)) if combinations > np.log(2 * len(ordered)) else 0.0
-        for rise, ordered in zip(rises, columns, strict=True)
+        _step(ordered, count) if combinations > np.log(2 * len(ordered)) else 0.0
+        for ordered, count in zip(columns, counts, strict=True)
     ]
 
 
-def _step(rises: Floats, n_rows: int) -> float:
-    n_values = len(rises) + 1
-    if not 3 <= n_values <= min(_MOST_VALUES, n_rows / _LEAST_REPEATS):
+def count_distinct(ordered: Floats | Ints) -> int:
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + (len(ordered) > 0)
+
+
+def _step(ordered: Floats, n_values: int) -> float:
+    if not 3 <= n_values <= min(_MOST_VALUES, len(ordered) / _LEAST_REPEATS):
         return 0.0
+    before = np.flatnonzero(ordered[1:] != ordered[:-1])
+    rises = ordered[before + 1] - ordered[before]
     if n_values >= _LEAST_FOR_ANY_GRID:
         return float(np.median(rises))
     # A few values are a grid if they count 1, 2, 3. Values such as 10, 50, 90 are truly apart.

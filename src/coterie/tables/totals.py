@@ -9,6 +9,7 @@ from coterie.arrays import Ints
 from coterie.tables.heading import Head, stripped
 
 _MOST_FOOTER_ROWS = 10
+_FIRST_ROWS = 1000
 _TOTAL = re.compile(
     r"((grand |overall |sub-?)?total[se]?( général| general)?|sum|summe|gesamt(summe)?|suma|somme"
     r"|totaal|razem|average|mean|median|итого|всего|合计|总计|合計|総計|합계)(\W*| \(.*\))",
@@ -23,7 +24,8 @@ _FOOTNOTE = re.compile(
 def subtotal_rows(cells: pl.DataFrame, head: Head, start: int) -> Ints:
     """Rows from `start` on whose only text is a label such as 'Subtotal' or 'North Total'."""
     texts = [str(i) for i, column in enumerate(head.columns) if any(column) and i not in head.typed]
-    if not texts or not head.typed:
+    n_full = sum(not cells[name][start:].has_nulls() for name in texts)
+    if not texts or not head.typed or n_full > 1:
         return np.empty(0, dtype=int)
     # With one text column, every row has a lone label, and a firm may well be called Total.
     label = r"(?i)^\s*sub-?total\b" + (r"|\btotal\s*:?\s*$" if len(texts) > 1 else "")
@@ -60,8 +62,14 @@ def _holds_sums(cells: pl.DataFrame, above: Ints, row: list[str], head: Head) ->
     numbers = [i for i in head.typed if values[i]]
     if len(above) < 5 or len(numbers) < 2:
         return False
-    sums = (cells[:, i].gather(above).cast(pl.Float64, strict=False).sum() for i in numbers[::-1])
-    return all(
-        np.isclose(float(total), values[i], rtol=1e-4, atol=0)
-        for i, total in zip(numbers[::-1], sums, strict=True)
-    )
+    return all(_adds_up(cells[:, i], above, values[i]) for i in numbers[::-1])
+
+
+def _adds_up(column: pl.Series, rows: Ints, total: float) -> bool:
+    def add(rows: Ints) -> float:
+        return float(column.gather(rows).cast(pl.Float64, strict=False).sum())
+
+    # Without negative cells, a sum that the first rows have passed cannot come back.
+    if add(rows[:_FIRST_ROWS]) > 2 * total and not column.str.starts_with("-").any():
+        return False
+    return bool(np.isclose(add(rows), total, rtol=1e-4, atol=0))

@@ -8,6 +8,7 @@ from support.tables import HOSTILE, customers
 
 import coterie
 from coterie.grouping import Grouping
+from coterie.report.rowmap import draw_map
 from coterie.tables.fit import Fit
 from coterie.tables.methods import Settings
 from coterie.tables.prepare import prepare
@@ -96,3 +97,12 @@ def test_a_million_rows_stay_under_five_megabytes(tmp_path):
     fit = Fit(prepared, Settings(), known, prepared.features.matrix, np.arange(n), None)
     Grouping(fit).report(tmp_path / "r.html")
     assert (tmp_path / "r.html").stat().st_size < 5_000_000
+
+
+def test_groups_that_overlap_on_the_map_keep_their_numbers_apart():
+    points = np.random.default_rng(0).normal(size=(2000, 2))
+    prepared, rows = prepare(read_table(points)), np.arange(2000)
+    result = SimpleNamespace(labels_=rows % 2)
+    fit = Fit(prepared, Settings(), result, prepared.features.usable_matrix(), rows, None)
+    first, second = np.array(draw_map(fit).numbers)[:, 1:]
+    assert 18 <= np.abs(first - second).max() < 40

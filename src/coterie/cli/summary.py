@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coterie.cli.terminal import grid, heading, print_json, say, section, shortened
-from coterie.tables.wording import counted, percent, printable, quoted
+from coterie.tables.wording import caption, counted, percent, printable, quoted
 
 _MOST_DESCRIBED = 20
 _MOST_LISTED = 100
@@ -33,7 +33,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     _print_columns(summary)
     groups = summary["groups"] if summary["n_clusters"] > 1 else []
     for group in groups[:_MOST_DESCRIBED]:
-        _print_group(group, "" if summary["id_column"] else "row ")
+        _print_group(group, summary["id_column"])
     smaller = [
         f"Group {g['cluster']}: {counted(g['size'], 'row')}" for g in groups[_MOST_DESCRIBED:]
     ]
@@ -78,7 +78,7 @@ def _print_columns(summary: dict[str, Any]) -> None:
         say(f"and {len(columns) - len(shown):,} more, which --json lists", 2)
 
 
-def _print_group(group: dict[str, Any], prefix: str) -> None:
+def _print_group(group: dict[str, Any], id_column: str | None) -> None:
     heading(
         f"Group {group['cluster']}: {counted(group['size'], 'row')} ({percent(group['share'])})"
     )
@@ -95,5 +95,5 @@ def _print_group(group: dict[str, Any], prefix: str) -> None:
     }
     for title, rows in examples.items():
         if rows:
-            lines.append([title, ", ".join(prefix + printable(row, 40) for row in rows)])
+            lines.append([title, ", ".join(caption(row, id_column) for row in rows)])
     grid(lines)

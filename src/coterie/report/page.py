@@ -12,7 +12,7 @@ from coterie.report.pictures import method_pictures
 from coterie.report.profiles import profile_bars
 from coterie.report.rowmap import draw_map, shape
 from coterie.tables.fit import Fit
-from coterie.tables.wording import counted, percent, printable
+from coterie.tables.wording import caption, counted, percent, printable
 
 # With the cap on points and the shortening of all text, these keep the page under 5 MB.
 LIMITS = {"groups": 60, "columns": 300, "hints": 200, "notes": 50}
@@ -28,7 +28,9 @@ def templates(*packages: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(counted=counted, percent=percent, printable=printable)
+    environment.filters.update(
+        caption=caption, counted=counted, percent=percent, printable=printable
+    )
     environment.globals.update(colour=colour, shape=shape)
     return environment
 

@@ -15,6 +15,7 @@ _MOST_POINTS = 5_000
 _MOST_NUMBERED = 60
 _SIZE = np.array([640, 440])
 _MARGIN = 20
+_NUMBER_SIZE = 18
 _SHAPES = {
     "o": "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
     "s": "M-.9-.9h1.8v1.8h-1.8z",
@@ -49,16 +50,18 @@ def draw_map(fit: Fit, marked: Sequence[int] = ()) -> RowMap:
     if fit.matrix.shape[1] == 1:
         flat[:, 1] = np.random.default_rng(0).random(len(flat))
     places = _on_canvas(flat)
-    prefix = "" if fit.prepared.id_column else "row "
-    names = [prefix + printable(name, 40) for name in fit.ids.of(fit.rows[drawn])]
+    names = fit.ids.captions(fit.rows[drawn])
     points: dict[int, list[tuple[float, float, str]]] = {}
     for group, (x, y), name in zip(groups.tolist(), places.tolist(), names, strict=True):
         points.setdefault(group, []).append((x, y, name))
-    numbers = []
+    numbers: list[tuple[int, float, float]] = []
     for group in sorted(points)[: _MOST_NUMBERED if len(points) > 1 else 0]:
         # On a row, because the middle of a curved group may lie in another one.
         own = places[groups == group]
-        x, y = own[np.abs(own - np.median(own, axis=0)).sum(axis=1).argmin()].tolist()
+        taken = np.reshape([place for _, *place in numbers], (-1, 1, 2))
+        covers = (np.abs(own - taken).max(axis=2) < _NUMBER_SIZE).any(axis=0)
+        off_middle = np.abs(own - np.median(own, axis=0)).sum(axis=1)
+        x, y = own[np.lexsort((off_middle, covers))[0]].tolist()
         numbers.append((group, x, y))
     radius = round(float(np.clip(90 / np.sqrt(len(drawn)), 1.8, 5)), 1)
     caption = _caption(fit, project, len(drawn))

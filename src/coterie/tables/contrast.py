@@ -44,13 +44,8 @@ def contrast(prepared: Prepared, rows: list[int]) -> Contrast:
     columns = [column for column in prepared.columns if column.name != prepared.id_column]
     lines = [_line(prepared, column, rows) for column in columns]
     shown = sorted(sorted(range(len(lines)), key=lambda i: -lines[i].gap)[:_MOST_COLUMNS])
-    prefix = "" if prepared.id_column else "row "
-    names = RowIds(prepared.table, prepared.id_column).of(rows)
-    return Contrast(
-        [prefix + printable(name, 40) for name in names],
-        [lines[i] for i in shown],
-        len(lines) - len(shown),
-    )
+    names = RowIds(prepared.table, prepared.id_column).captions(rows)
+    return Contrast(names, [lines[i] for i in shown], len(lines) - len(shown))
 
 
 def _line(prepared: Prepared, column: Column, rows: list[int]) -> Line:

@@ -9,7 +9,7 @@ import polars as pl
 from coterie.arrays import Ints
 from coterie.tables.spelling import exact_keys, loose_keys
 from coterie.tables.table import Table
-from coterie.tables.wording import InputError, listed, quoted
+from coterie.tables.wording import InputError, caption, listed, quoted
 
 
 def unpadded(keys: pl.Series) -> pl.Series:
@@ -28,6 +28,9 @@ class RowIds:
             return list(map(str, self.table.numbers(np.array(rows, int))))
         keys = exact_keys(self.table.frame[self.column].gather(rows))
         return [key or self.table.place(row) for key, row in zip(keys, rows, strict=True)]
+
+    def captions(self, rows: Iterable[int]) -> list[str]:
+        return [caption(name, self.column) for name in self.of(rows)]
 
     def unique(self, rows: list[int]) -> list[str]:
         """Names that `locate` leads back to these rows: a row with a repeated ID goes by place."""

@@ -29,6 +29,11 @@ def quoted(text: object) -> str:
     return f"'{printable(text, 60)}'"
 
 
+def caption(name: str, id_column: str | None) -> str:
+    """How a row is shown in a list or a picture: by its ID, or else by its number."""
+    return printable(name, 40) if id_column else f"row {name}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from support.commands import refusal, run, run_json
 from support.tables import HOSTILE, cells_of, customers, read_csv, same_partition, save
 
-from coterie.cli.terminal import COMPILING, working
+from coterie.cli.progress import COMPILING, working
 from coterie.tables.methods import METHODS
 
 TRUTH = np.arange(150) % 3

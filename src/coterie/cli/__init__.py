@@ -13,6 +13,8 @@ from coterie.cli.fit import fit
 from coterie.cli.predict import predict
 from coterie.tables.wording import InputError, printable
 
+INTERRUPTED = 130
+
 
 class _BadInput(click.ClickException):
     exit_code = 2
@@ -24,6 +26,9 @@ class _Commands(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            ctx.exit(INTERRUPTED)
         except InputError as error:
             raise _BadInput(printable(error)) from None
         except MemoryError as error:

@@ -43,6 +43,7 @@ def ask(
 ) -> None:
     """Improve the groups in TABLE by saying whether pairs of rows belong together."""
     from coterie.cli import terminal
+    from coterie.cli.progress import working
     from coterie.cli.questions import ask_in_terminal
     from coterie.cli.summary import print_written
     from coterie.tables.hints_file import check_hints_name
@@ -58,7 +59,7 @@ def ask(
         raise InputError("--port goes with --web.")
     check_outputs([hints, output], [table])
     check_hints_name(hints)
-    with terminal.working("Finding groups"):
+    with working("Finding groups"):
         from coterie.tables.conversation import Conversation
 
         read = read_table(table, take_options(Reading, given))

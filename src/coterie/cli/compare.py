@@ -30,8 +30,8 @@ from coterie.tables.wording import InputError
 def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given: Any) -> None:
     """Compare the groupings in files A and B, or in two columns of A."""
     from coterie.cli.comparison import print_comparison
+    from coterie.cli.progress import working
     from coterie.cli.summary import print_result
-    from coterie.cli.terminal import working
     from coterie.metrics import contingency_table
     from coterie.tables.comparison import compare_tables
     from coterie.tables.read import read_table

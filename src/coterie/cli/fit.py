@@ -51,16 +51,23 @@ def run_fit(
     save: Path | None = None,
     **given: Any,
 ) -> None:
+    from coterie.cli.progress import working
     from coterie.cli.summary import print_result, print_summary
-    from coterie.cli.terminal import working
     from coterie.tables.write import check_format, check_outputs
 
     check_outputs([output, report, save], inputs)
     check_format(output)
-    with working("Finding groups"):
+    with working("Reading") as bar:
         from coterie.grouping import fit_table
+        from coterie.tables.read import read_table
+        from coterie.tables.table import Reading, take_options
 
+        table = read_table(table, take_options(Reading, given))
+        check_format(output, table.n_rows)
+        bar.step("Finding groups")
         grouping = fit_table(table, **given)
+        bar.step("Describing the groups")
         summary = grouping.summary
+        bar.step("Writing")
         grouping.write(output, report=report, save=save)
     print_result(summary, as_json, print_summary, [output, report, save])

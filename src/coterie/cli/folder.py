@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from coterie.cli import terminal
+from coterie.blocks import reporting_to
+from coterie.cli.progress import Bar, working
 from coterie.cli.summary import print_placed, print_result, print_summary
 from coterie.grouping import report_and_model
 from coterie.storage import load
@@ -38,11 +40,13 @@ def fit(
     folder = Folder.open(table)
     check_folder_outputs(folder, output, [report, save], [hints])
     written = None if hints is None else read_hints(hints)
-    with terminal.working("Finding groups"), Draft(folder, output) as draft:
-        with _workers(scheduler):
+    with working("Finding groups") as bar, Draft(folder, output) as draft:
+        with _workers(scheduler, bar):
             fitted, tally = fit_folder(folder, overrides, settings, written, draft)
+        bar.step("Describing the groups")
         summary = summarize(fitted, describe_groups(fitted), tally.notes())
         summary["n_files"] = len(folder.files)
+        bar.step("Writing")
         draft.publish(report_and_model(fitted, lambda: summary, report, save))
     print_result(summary, as_json, print_summary, [output, report, save])
 
@@ -59,9 +63,10 @@ def predict(
     _refuse(reading)
     folder, loaded = Folder.open(table), load(model)
     check_folder_outputs(folder, output, [], [model])
-    with terminal.working("Placing rows"), Draft(folder, output) as draft:
-        with _workers(scheduler):
+    with working("Placing rows") as bar, Draft(folder, output) as draft:
+        with _workers(scheduler, bar):
             tally = place_folder(folder, loaded, same_units, draft)
+        bar.step("Writing")
         draft.publish()
     summary = tally.summary(folder.path.name) | {"n_files": len(folder.files)}
     print_result(summary, as_json, print_placed, [output])
@@ -74,7 +79,7 @@ def _refuse(options: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _workers(scheduler: str | None) -> Iterator[None]:
+def _workers(scheduler: str | None, bar: Bar) -> Iterator[None]:
     """Inside, Dask computes on the scheduler's workers, or else on this machine's threads."""
     if not (find_spec("dask") and find_spec("distributed")):
         raise InputError("A folder of files needs Dask. Install coterie with its extra: [dask].")
@@ -83,7 +88,8 @@ def _workers(scheduler: str | None) -> Iterator[None]:
     from distributed.comm import CommClosedError
 
     if scheduler is None:
-        yield
+        with _showing_passes(bar):
+            yield
         return
     try:
         # A default client that fails to connect would stay the default, and stall later work.
@@ -95,3 +101,21 @@ def _workers(scheduler: str | None) -> Iterator[None]:
             yield
     except (KilledWorker, CommClosedError) as error:
         raise InputError(f"The workers at {scheduler} could not finish: {error}") from None
+
+
+@contextmanager
+def _showing_passes(bar: Bar) -> Iterator[None]:
+    """The bar follows each of Dask's passes over the files, and not the steps inside its tasks."""
+    from dask.callbacks import Callback
+
+    passes = count(1)
+
+    def begin(_: Any) -> None:
+        bar.step(f"Pass {next(passes)} over the files")
+
+    def advance(key: Any, graph: Any, state: dict[str, Any]) -> None:
+        done = len(state["finished"])
+        bar.report(done, done + sum(len(state[kind]) for kind in ("running", "ready", "waiting")))
+
+    with reporting_to(lambda *_: None), Callback(start=begin, pretask=advance):
+        yield

@@ -31,7 +31,7 @@ def predict(
 
         folder.predict(model, table, scheduler, output, as_json, same_units, reading)
         return
-    from coterie.cli import terminal
+    from coterie.cli.progress import working
     from coterie.cli.summary import print_placed, print_result
     from coterie.storage import load
     from coterie.tables.read import read_table
@@ -40,9 +40,10 @@ def predict(
 
     check_outputs([output], [model, table])
     check_format(output)
-    with terminal.working("Placing rows"):
+    with working("Placing rows") as bar:
         loaded = load(model)
         results = loaded.place(read_table(table, Reading(**reading)), same_units)
         if output is not None:
+            bar.step("Writing")
             write_files([(output, results.writer(output))], [model, table])
     print_result(loaded.summarize(results), as_json, print_placed, [output])

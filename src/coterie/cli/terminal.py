@@ -3,8 +3,7 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -15,8 +14,6 @@ from rich.table import Table
 from rich.text import Text
 
 from coterie.tables.wording import printable
-
-COMPILING = "Compiling for this machine, which happens once. Later runs start faster."
 
 
 def _console() -> Console:
@@ -69,36 +66,3 @@ def grid(
 
 def print_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result, indent=2))
-
-
-@contextmanager
-def working(message: str) -> Iterator[None]:
-    """A bar for the current step on a terminal, and a word if Numba starts to compile."""
-    from numba.core import event
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    from coterie.blocks import reporting_to
-
-    errors = Console(stderr=True, highlight=False)
-
-    class Announcer(event.Listener):
-        said = False
-
-        def on_start(self, _: Any) -> None:
-            if not self.said:
-                self.said = True
-                errors.print(COMPILING, soft_wrap=True)
-
-        def on_end(self, _: Any) -> None:
-            pass
-
-    with ExitStack() as stack:
-        stack.enter_context(event.install_listener("numba:compile", Announcer()))
-        if sys.stderr.isatty():
-            columns = SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn()
-            bar = Progress(*columns, TimeElapsedColumn(), console=errors, transient=True)
-            step = stack.enter_context(bar).add_task(printable(message), total=None)
-            stack.enter_context(
-                reporting_to(lambda done, total: bar.update(step, completed=done, total=total))
-            )
-        yield

@@ -1,0 +1,57 @@
+"""What a command shows on standard error while it works."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from coterie.blocks import reporting_to
+
+COMPILING = "Compiling for this machine, which happens once. Later runs start faster."
+
+
+class Bar(event.Listener):
+    """One line for the current step, and a word when Numba starts to compile."""
+
+    def __init__(self, message: str) -> None:
+        self.display = Progress(
+            SpinnerColumn(),
+            TextColumn("{task.description}"),
+            BarColumn(),
+            TimeElapsedColumn(),
+            console=Console(stderr=True, highlight=False),
+            transient=True,
+        )
+        self.display.add_task(message, total=None)
+        self._task, self._announced = self.display.tasks[0], False
+
+    def step(self, message: str) -> None:
+        self._task.description, self._task.total = message, None
+
+    def report(self, begun: int, total: int) -> None:
+        """Once the last task has begun, nothing says how long is left, so the bar pulses."""
+        self._task.completed, self._task.total = begun, total if begun + 1 < total else None
+
+    def on_start(self, _: Any) -> None:
+        if not self._announced:
+            self._announced = True
+            self.display.console.print(COMPILING, soft_wrap=True)
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+@contextmanager
+def working(message: str) -> Iterator[Bar]:
+    """The bar shows only on a terminal."""
+    bar = Bar(message)
+    with event.install_listener("numba:compile", bar):
+        if sys.stderr.isatty():
+            with bar.display, reporting_to(bar.report):
+                yield bar
+        else:
+            yield bar

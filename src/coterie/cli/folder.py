@@ -1,5 +1,6 @@
 """`coterie fit` and `coterie predict` on a folder of Parquet files, through Dask."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -98,7 +99,12 @@ def _workers(scheduler: str | None, bar: Bar) -> Iterator[None]:
         raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
     try:
         with client, dask.config.set(scheduler=client):
-            yield
+            try:
+                yield
+            except KeyboardInterrupt:
+                # Closing the client would log a traceback for each wait that it abandons.
+                logging.getLogger("asyncio").disabled = True
+                raise
     except (KilledWorker, CommClosedError) as error:
         raise InputError(f"The workers at {scheduler} could not finish: {error}") from None
 

@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from coterie.algorithms.summary import summarize
+from coterie.blocks import thread_limit
 from coterie.distances import as_points
 
 
@@ -38,6 +39,15 @@ def test_a_matrix_of_distances_is_summarised_without_mixing_clusters():
     X, labels = make_blobs([500, 300, 2], centers=[[0, 0], [30, 0], [0, 30]], random_state=0)
     summary = summarize(as_points(cdist(X, X), "precomputed"), np.ones(len(X)), 20)
     assert np.array_equal(labels[summary.rows][summary.cell_of_row], labels)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_splitting_in_rounds_on_threads_gives_the_cells_of_one_at_a_time(n_jobs, monkeypatch):
+    X, weights = make_blobs(20_000, 4, random_state=0)[0], np.ones(20_000)
+    one_at_a_time = summarize(X, weights, 200)
+    monkeypatch.setattr("coterie.algorithms.summary._BLOCK_VALUES", 1000)
+    with thread_limit(n_jobs):
+        np.testing.assert_equal(summarize(X, weights, 200), one_at_a_time)
 
 
 def test_an_offset_changes_nothing():

@@ -27,24 +27,23 @@ class Yardstick:
 
     def __init__(self, points: PointSet, weights: Floats, n_rows: int) -> None:
         self._points, self._weights = points, weights
-        self._n_rows, self._distances = min(n_rows, _MOST_CLOUD_ROWS), distance_matrix(points)
-        self._distances /= self._distances.max() or 1.0
-        self.degree = points.degree if isinstance(points, Coordinates) else _degree(self._distances)
+        self._n_rows, self.degree = min(n_rows, _MOST_CLOUD_ROWS), degree_of(points)
+        distances = distance_matrix(points)
+        self._lengths = (distances / (distances.max() or 1.0)) ** (1 / self.degree)
 
     def silhouette(self, exemplars: Ints) -> float:
-        return _silhouette(self._distances ** (1 / self.degree), self._weights, exemplars)
+        return _silhouette(self._lengths, self._weights, exemplars)
 
-    def lead(self, exemplars: Ints) -> float:
-        """The silhouette of these clusters less that of as many in a Gaussian cloud.
+    def lead(self, real: float, count: int) -> float:
+        """The `real` silhouette of `count` clusters, less that of as many in a Gaussian cloud.
 
         It is 0 if the lead is small, or if a uniform cloud would divide about as well.
         """
-        real = self.silhouette(exemplars)
-        lead = real - self._by_chance(self._gaussian, len(exemplars))
+        lead = real - self._by_chance(self._gaussian, count)
         if lead < _LEAD_OVER_GAUSSIAN:
             return 0.0
         noise = _SILHOUETTE_NOISE / np.sqrt(self._n_rows)
-        return lead if real - self._by_chance(self._uniform, len(exemplars)) >= noise else 0.0
+        return lead if real - self._by_chance(self._uniform, count) >= noise else 0.0
 
     def _by_chance(self, cloud: _Cloud, count: int) -> float:
         points, weights = cloud
@@ -65,7 +64,7 @@ class Yardstick:
             variances, axes = np.linalg.eigh(np.atleast_2d(covariance))
             return axes * np.sqrt(variances.clip(0)) @ axes.T, points.metric
         # From distances alone, so that a matrix is judged as the rows behind it would be.
-        spreads = _principal_spreads(self._distances ** (2 / self.degree), self._weights)
+        spreads = _principal_spreads(self._lengths**2, self._weights)
         return np.diag(spreads), Metric("sqeuclidean" if self.degree == 2 else "euclidean")
 
     @cached_property
@@ -85,8 +84,11 @@ class Yardstick:
         return Coordinates(metric, rows[summary.rows]), summary.weights
 
 
-def _degree(distances: Floats) -> int:
+def degree_of(points: PointSet) -> int:
     """2 if a detour can be clearly shorter than the direct way, as with squared lengths."""
+    if isinstance(points, Coordinates):
+        return points.degree
+    distances = distance_matrix(points)
     stops = range(0, len(distances), -(-len(distances) // _DETOURS_TRIED))
     shorter = (distances > 1.01 * (distances[:, [stop]] + distances[stop]) for stop in stops)
     return 2 if any(pairs.any() for pairs in shorter) else 1

@@ -13,6 +13,8 @@ from coterie.distances.composite import TILE_CELLS, PointSet, map_tiles
 
 Result = TypeVar("Result")
 
+_MOST_ON_ONE_THREAD = 1 << 19  # held costs; these are read sooner than a thread can be woken
+
 
 def distance_matrix(points: PointSet) -> Floats:
     """All distances, with exact zeros on the diagonal."""
@@ -28,12 +30,12 @@ class Costs:
     The cost is the distance from the row to the candidate. Only a matrix can be asymmetric.
     """
 
-    def __init__(self, points: PointSet) -> None:
+    def __init__(self, points: PointSet, hold: bool = True) -> None:
         self._matrix: Floats | None = None
         self._points = points
         if isinstance(points, MatrixRows):
             self._points = MatrixRows(points.matrix.T, points.ids)
-        if worth_holding(points):
+        if hold and worth_holding(points):
             self._matrix = distance_matrix(self._points)
             self._points = MatrixRows(self._matrix, np.arange(len(points)))
 
@@ -54,6 +56,8 @@ class Costs:
         self, work: Callable[[Ints, Floats, Ints], Result], candidates: Ints
     ) -> list[Result]:
         """`work(some, tile, positions)`, where `tile[positions]` are the costs under `some`."""
+        if self._matrix is not None and len(candidates) * len(self) <= _MOST_ON_ONE_THREAD:
+            return [work(candidates, self._matrix, candidates)]
         return map_blocks(
             lambda block: work(candidates[block], *self._tile(candidates[block])),
             len(candidates),

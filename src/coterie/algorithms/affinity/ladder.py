@@ -31,7 +31,8 @@ class Ladder(NamedTuple):
         for count in counts:
             if 1 <= count <= len(points):
                 selection.resize(count)
-                if swap:
+                known = ladder.exemplars.get(count, NO_ROWS)  # and already polished
+                if swap and not np.array_equal(selection.exemplars, known):
                     selection.polish(keep_count=True)
                 if (cost := selection.cost) < ladder.cost.get(count, np.inf):
                     ladder.exemplars[count], ladder.cost[count] = selection.exemplars, cost

@@ -73,7 +73,8 @@ def _best_members(
     labels: Ints,
     candidates_of: Candidates,
 ) -> Ints:
-    order = np.argsort(labels, kind="stable")
+    # NumPy sorts integers of up to 16 bits in linear time.
+    order = np.argsort(labels.astype(np.min_scalar_type(len(exemplars))), kind="stable")
     edges = np.concatenate([[0], np.bincount(labels).cumsum()])
 
     def best_member(cluster: int) -> int:

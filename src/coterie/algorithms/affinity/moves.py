@@ -79,6 +79,16 @@ def weigh(
 
 
 @kernel
+def best_of_each(clusters: Ints, savings: Floats, n_rows: int) -> Ints:
+    """The position of the first largest saving in each cluster, by rising cluster."""
+    best = np.full(n_rows, -1)
+    for c in range(len(clusters)):
+        if best[clusters[c]] < 0 or savings[c] > savings[best[clusters[c]]]:
+            best[clusters[c]] = c
+    return best[best >= 0]
+
+
+@kernel
 def saved_and_lost(
     costs: Floats, leaving: int, weights: Floats, links: Links
 ) -> tuple[float, float]:

@@ -4,6 +4,7 @@ Each number of exemplars is the best buy over some range of prices. A natural nu
 wide range, and its clusters separate better than they would by chance.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -88,16 +89,19 @@ def _best_finalist(
     widths: dict[int, float], ladder: Ladder, yardstick: Yardstick, clear: float
 ) -> int:
     """The best by width and lead over chance, or 1 if none has a lead."""
-    merits = {k: np.log(width) * yardstick.lead(ladder.exemplars[k]) for k, width in widths.items()}
-    if not any(merits.values()):
+    silhouettes = {k: yardstick.silhouette(ladder.exemplars[k]) for k in widths}
+    lead = cache(lambda k: yardstick.lead(silhouettes[k], k))
+    best, most = 1, 0.0
+    for k, width in widths.items():
+        # A lead is slow to find, and is at most the silhouette.
+        if np.log(width) * silhouettes[k] > most and np.log(width) * lead(k) > most:
+            best, most = k, np.log(width) * lead(k)
+    if best == 1:
         return 1
-    best = max(merits, key=merits.__getitem__)
     # More clusters that convince, and separate as well, have set small far-off ones apart.
-    finer = [k for k in widths if k > best and merits[k] and widths[k] >= clear]
-    needed = yardstick.silhouette(ladder.exemplars[best]) - _SAME_SILHOUETTE
-    return max(
-        (k for k in finer if yardstick.silhouette(ladder.exemplars[k]) >= needed), default=best
-    )
+    needed = silhouettes[best] - _SAME_SILHOUETTE
+    finer = [k for k in widths if k > best and widths[k] >= clear and silhouettes[k] >= needed]
+    return max(filter(lead, finer), default=best)
 
 
 def _many_small_clusters(
@@ -111,6 +115,7 @@ def _many_small_clusters(
     ladder = Ladder.climb(points, weights, counts, np.arange(len(points)), swap=False)
     widths = ladder.widths(range(tried + 1, most + 1), at_no_cost=clear)
     k = next(iter(widths), 0)
-    if k and widths[k] >= clear and Yardstick(points, weights, n_rows).lead(ladder.exemplars[k]):
-        return ladder.exemplars[k]
-    return NO_ROWS
+    if not k or widths[k] < clear:
+        return NO_ROWS
+    yardstick, exemplars = Yardstick(points, weights, n_rows), ladder.exemplars[k]
+    return exemplars if yardstick.lead(yardstick.silhouette(exemplars), k) else NO_ROWS

@@ -7,7 +7,14 @@ each row to its nearest exemplar, plus the exemplars' prices, which are their ne
 import numpy as np
 
 from coterie.algorithms.affinity.costs import Costs
-from coterie.algorithms.affinity.moves import Links, Offers, link, saved_and_lost, weigh
+from coterie.algorithms.affinity.moves import (
+    Links,
+    Offers,
+    best_of_each,
+    link,
+    saved_and_lost,
+    weigh,
+)
 from coterie.arrays import Floats, Ints
 
 # A move must save this much more than it loses, so that rounding cannot make the search cycle.
@@ -29,6 +36,7 @@ class Selection:
         self._chosen[start if len(start) else (costs.totals(weights) + prices).argmin()] = True
         self._links = Links(*np.empty((2, n), np.int64), *np.empty((2, n)))
         self.exemplars: Ints = np.flatnonzero(self._chosen)
+        self._offers: Offers | None = None  # of all rows, until the exemplars change
         self._relink(self._everyone)
 
     @property
@@ -75,9 +83,9 @@ class Selection:
             if not any(moves):
                 return
             if len(candidates) > _MOST_WITHOUT_SHORTLIST:
-                shortlist = self._best_of_each_cluster(candidates, savings, _SHORTLIST_SHARE)
+                shortlist = self._shortlist(candidates, savings)
                 if len(shortlist) <= len(candidates) // 2:
-                    self._settle(np.sort(candidates[shortlist]), keep_count)
+                    self._settle(shortlist, keep_count)
 
     def _try(self, row: int, keep_count: bool) -> bool:
         """Make the best move that brings this row in, if it still pays."""
@@ -100,19 +108,28 @@ class Selection:
             weigh(tile, positions, some, self._weights, self._prices, *chosen, self._links, offers)
             return offers
 
-        parts = self._costs.map_candidates(weigh_tile, candidates)
-        return (
-            parts[0] if len(parts) == 1 else Offers(*map(np.concatenate, zip(*parts, strict=True)))
-        )
+        if candidates is self._everyone and self._offers is not None:
+            return self._offers
+        offers, *more = self._costs.map_candidates(weigh_tile, candidates)
+        if more:
+            offers = Offers(*map(np.concatenate, zip(offers, *more, strict=True)))
+        if candidates is self._everyone:
+            self._offers = offers
+        return offers
 
-    def _best_of_each_cluster(self, candidates: Ints, savings: Floats, share: float = 0) -> Ints:
-        """Positions, best first, of each cluster's best candidate, or of its best share."""
+    def _best_of_each_cluster(self, candidates: Ints, savings: Floats) -> Ints:
+        """Positions, best first, of each cluster's best candidate."""
+        best = best_of_each(self._links.first[candidates], savings, len(self._everyone))
+        return best[(-savings[best]).argsort(kind="stable")]
+
+    def _shortlist(self, candidates: Ints, savings: Floats) -> Ints:
+        """The best share of each cluster's candidates."""
         clusters = self._links.first[candidates]
         order = np.lexsort((-savings, clusters))
         grouped = clusters[order]
         rank = np.arange(len(order)) - np.searchsorted(grouped, grouped)
-        best = order[rank <= share * np.bincount(clusters)[grouped]]
-        return best[np.argsort(-savings[best], kind="stable")]
+        best = order[rank <= _SHORTLIST_SHARE * np.bincount(clusters)[grouped]]
+        return np.sort(candidates[best])
 
     def _drop_savings(self) -> Floats:
         links = self._links
@@ -121,16 +138,18 @@ class Selection:
         return self._prices[self.exemplars] - _MARGIN * losses
 
     def _add(self, row: int, costs: Floats) -> None:
-        self._chosen[row] = True
-        self.exemplars = self._chosen.nonzero()[0]
+        self._mark(row, True)
         link(costs[None], np.array([row]), self._everyone, self._links)
 
     def _drop(self, exemplar: int) -> None:
-        self._chosen[exemplar] = False
-        self.exemplars = self._chosen.nonzero()[0]
+        self._mark(exemplar, False)
         self._relink(
             ((self._links.first == exemplar) | (self._links.second == exemplar)).nonzero()[0]
         )
+
+    def _mark(self, row: int, is_exemplar: bool) -> None:
+        self._chosen[row] = is_exemplar
+        self.exemplars, self._offers = self._chosen.nonzero()[0], None
 
     def _relink(self, rows: Ints) -> None:
         links = self._links

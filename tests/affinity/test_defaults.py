@@ -12,7 +12,9 @@ from support.textbook_affinity import neighboring_sets, net_similarity
 
 from coterie import AffinityPropagation
 from coterie.algorithms.affinity import costs, search, selection
+from coterie.algorithms.affinity.overlooked import overlooked_exemplars
 from coterie.algorithms.affinity.replay import propagate
+from coterie.distances import as_points
 from coterie.metrics import adjusted_rand_score
 
 may_not_converge = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -117,6 +119,29 @@ def test_a_lattice_is_not_many_small_clusters():
 def test_a_far_off_row_does_not_hide_the_groups():
     labels = AffinityPropagation().fit_predict(np.vstack([X, [1e6, 1e6]]))
     assert np.array_equal(labels, [*GROUPS, 3])
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "manhattan", "precomputed"])
+def test_a_small_distinct_cluster_in_many_columns_is_found(metric):
+    rows, groups = make_blobs([700, 500, 15], 100, center_box=(-2.5, 2.5), random_state=0)
+    data = cdist(rows, rows) if metric == "precomputed" else rows
+    assert np.array_equal(AffinityPropagation(metric=metric).fit_predict(data), groups)
+
+
+def overlooked(rows, exemplars):
+    return overlooked_exemplars(as_points(rows, "sqeuclidean"), np.ones(len(rows)), exemplars)
+
+
+def test_only_a_lump_that_lies_beyond_the_others_was_overlooked():
+    centers = np.vstack([np.eye(12), np.full(12, -1.0)])
+    rows = np.repeat(centers, 40, axis=0) + np.random.default_rng(0).normal(0, 0.01, (520, 12))
+    assert (overlooked(rows, np.array([0])) // 40).tolist() == [12]
+
+
+def test_patches_of_scattered_rows_seldom_pass_for_overlooked_clusters():
+    groups, exemplars = np.repeat(X, 20, axis=0), 20 * np.unique(GROUPS, return_index=True)[1]
+    scatters = np.random.default_rng(0).uniform(-60, 60, (100, 200, 2))
+    assert sum(len(overlooked(np.vstack([groups, rows]), exemplars)) for rows in scatters) <= 20
 
 
 def test_many_small_clusters_are_found():

@@ -30,6 +30,19 @@ def test_a_million_rows_run_through_the_summary_and_five_far_ones_survive():
     np.testing.assert_allclose(model.cluster_centers_[:3], CENTERS[:3], atol=0.02)
 
 
+@pytest.mark.usefixtures("small_summaries")
+@pytest.mark.parametrize(
+    ("options", "n_found"),
+    [({}, 7), ({"n_clusters": 7}, 7), ({"preference": -40_000}, 4)],
+)
+def test_small_clusters_that_the_summary_blurs_get_exemplars_if_worth_it(options, n_found):
+    sizes = [600, 500, 400, 300, 22, 21, 20]
+    X, groups = make_blobs(sizes, 200, center_box=(-2.5, 2.5), random_state=0)
+    labels = AffinityPropagation(**options).fit_predict(X)
+    assert labels.max() + 1 == n_found
+    assert np.array_equal(labels[groups < n_found], groups[groups < n_found])
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_fifty_thousand_rows_run_exactly_in_under_a_gib():
     X = np.random.default_rng(0).normal(size=(50_000, 2))

@@ -9,6 +9,7 @@ from coterie.algorithms.affinity.costs import Costs, distance_matrix
 from coterie.algorithms.affinity.median import median_distance
 from coterie.algorithms.affinity.medoids import medoid_step, settle_on_all_rows
 from coterie.algorithms.affinity.memory import require_memory
+from coterie.algorithms.affinity.overlooked import overlooked_exemplars
 from coterie.algorithms.affinity.pilot import POINTS_PER_CLUSTER, run_pilot
 from coterie.algorithms.affinity.replay import Run, Schedule, bytes_needed, propagate
 from coterie.algorithms.affinity.selection import NO_ROWS, Selection
@@ -68,12 +69,7 @@ def find_exemplars(
     while wanted and size < n:
         found = _search_summary(points, weights, pricing, settings, size)
         if POINTS_PER_CLUSTER * len(found.exemplars) <= size:
-            prices = np.zeros(n) if isinstance(pricing, str) else pricing
-            if settings.refine == "none":
-                return found
-            return found._replace(
-                exemplars=settle_on_all_rows(points, weights, prices, found.exemplars)
-            )
+            return _completed(points, weights, pricing, settings, found, summarized=True)
         # With so few points to a cluster, the summary and not the preference set their number.
         size *= POINTS_PER_CLUSTER
         if min(size, n) > MOST_SUMMARY_POINTS:
@@ -81,7 +77,32 @@ def find_exemplars(
                 f"This preference gives over {MOST_SUMMARY_POINTS // POINTS_PER_CLUSTER:,} "
                 "clusters, more than a summary can resolve. Lower it, or set summarize=False."
             )
-    return _search(points, weights, pricing, settings, n)
+    found = _search(points, weights, pricing, settings, n)
+    return _completed(points, weights, pricing, settings, found, summarized=False)
+
+
+def _completed(
+    points: PointSet,
+    weights: Floats,
+    pricing: Pricing,
+    settings: Settings,
+    found: Found,
+    summarized: bool,
+) -> Found:
+    """Make up, on all rows, for what a summary or the pilot could not see."""
+    count_is_free = isinstance(pricing, str) and pricing == "auto" and not settings.n_clusters
+    if settings.refine == "none" or not (summarized or count_is_free):
+        return found
+    prices = np.full(len(points), found.price) if isinstance(pricing, str) else pricing
+    added = overlooked_exemplars(points, weights, found.exemplars)
+    exemplars = np.union1d(found.exemplars, added)
+    if len(added) and not count_is_free:  # the user's number or price decides which ones stay
+        selection = Selection(Costs(points, hold=False), weights, prices, exemplars)
+        count = settings.n_clusters
+        exemplars = (selection.resize(count) if count else selection.prune()).exemplars
+    if summarized or len(added):
+        exemplars = settle_on_all_rows(points, weights, prices, exemplars)
+    return found._replace(exemplars=exemplars)
 
 
 def _search_summary(

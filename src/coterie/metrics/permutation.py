@@ -79,8 +79,7 @@ def _scores_of_tables(
         raise ValueError("With Dask labels, score must be a key of `compare`, not a function.")
     table = tabulate(labels_true, labels_pred)
     shuffles = random_table(table.row_sizes, table.column_sizes, seed=random)
-    margins: dict[str, Any] = {"row_sizes": table.row_sizes, "column_sizes": table.column_sizes}
     while True:
         yield float(named_score(score, table))
         dense = shuffles.rvs().astype(np.int64)
-        table = from_matrix(dense[dense > 0], *dense.nonzero())._replace(**margins)
+        table = from_matrix(dense[dense > 0], *dense.nonzero())

@@ -73,10 +73,8 @@ def silhouette_score(
         sample = _draw(rows.blocks.n_rows, sample_size, random_state)
         return float((rows.silhouettes() if sample is None else rows.sampled(sample)).mean())
     points = measured(X, metric, kwds)
-    clusters, sample = (
-        as_clusters(labels, len(points)),
-        _draw(len(points), sample_size, random_state),
-    )
+    clusters = as_clusters(labels, len(points))
+    sample = _draw(len(points), sample_size, random_state)
     with thread_limit(n_jobs):
         return float(_silhouettes(points, clusters, sample).mean())
 

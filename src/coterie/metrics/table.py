@@ -80,9 +80,7 @@ def paired_blocks(labels_true: Labels, labels_pred: Labels) -> DaskBlocks:
 def tabulate_blocks(blocks: DaskBlocks) -> tuple[Table, Names, Names]:
     """The exact table of two Dask labelings, and the sorted labels of its rows and columns."""
     a_names, b_names, rows, columns, counts = blocks.reduce(_cells_of_block, merge_cells)
-    table = from_matrix(counts, rows, columns)
-    sizes = {name: getattr(table, name).astype(np.int64) for name in ("row_sizes", "column_sizes")}
-    return table._replace(**sizes), a_names, b_names
+    return from_matrix(counts, rows, columns), a_names, b_names
 
 
 def _cells_of_block(span: slice, *labelings: Labels) -> Cells:
@@ -110,7 +108,9 @@ def tally(a: Codes, b: Codes) -> Table:
 def from_matrix(counts: Ints, rows: Ints, columns: Ints) -> Table:
     """The table that has the given positive cells, which are listed row after row."""
     starts = np.concatenate([[0], np.cumsum(np.bincount(rows))])
-    row_sizes, column_sizes = np.bincount(rows, counts), np.bincount(columns, counts)
+    row_sizes, column_sizes = (
+        np.bincount(lines, counts).astype(counts.dtype) for lines in (rows, columns)
+    )
     return Table(starts, columns, counts, row_sizes, column_sizes, counts.sum().item())
 
 

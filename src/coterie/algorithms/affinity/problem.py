@@ -38,12 +38,6 @@ class Problem:
         if isinstance(points, MatrixRows):
             distinct = _unless_columns_differ(X, weights, distinct)
             return cls(distinct, MatrixRows(X, distinct.first))
-        if points.metric.name == "cosine":  # rows that point the same way are copies too
-            same = distinct_rows(points.rows, distinct.weights)
-            distinct = Distinct(
-                distinct.first[same.first], same.weights, same.inverse[distinct.inverse]
-            )
-            points = points.take(same.first)
         # In the metric's own unit, no squared distance overflows.
         unscaled = Coordinates(replace(points.metric, unit=1.0), points.rows)
         return cls(distinct, unscaled, points.metric.unit)

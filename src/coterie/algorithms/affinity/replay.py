@@ -16,9 +16,8 @@ _FORGOTTEN = 1e-16  # an iteration that weighs less than this cannot change a 64
 # Rows are split into lanes by their number alone, so sums never depend on the threads.
 _LANE_ROWS, _MOST_LANES = 512, 64
 _SPARE_SLOTS = 12
-_BYTES_PER_ROW = (
-    4096  # a row's state, its share of the lanes, and its slots while they are repacked
-)
+# A row's state, its share of the lanes, and its slots while they are repacked.
+_BYTES_PER_ROW = 4096
 
 
 class Schedule(NamedTuple):
@@ -81,10 +80,8 @@ class _Messages:
         n = len(preference)
         self.source, self.damping = source, schedule.damping
         self.rows, self.columns = RowState.start(preference), ColumnState.start(n)
-        self.winners, self.history = (
-            Winners.empty(np.full(n, _SPARE_SLOTS)),
-            History.start(n, schedule.horizon),
-        )
+        self.winners = Winners.empty(np.full(n, _SPARE_SLOTS))
+        self.history = History.start(n, schedule.horizon)
         n_lanes = min(-(-n // _LANE_ROWS), _MOST_LANES)
         self.lane_rows = -(-n // n_lanes)
         self.shares = np.zeros((n_lanes, len(self.columns.support)))

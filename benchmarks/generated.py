@@ -3,6 +3,7 @@
 import numpy as np
 from datasets import Dataset
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 
 def _outline(rng, kind, n):
@@ -78,6 +79,22 @@ def overlapping(seed):
     return Dataset(f"overlapping/{seed}", X, [y + 1])
 
 
+def crowded(seed):
+    """Five to twenty-five clouds with tails heavier than a Gaussian's, which run into each other."""
+    rng = np.random.default_rng([7, seed])
+    k, spacing, freedom = rng.integers(5, 26), rng.uniform(3.5, 5), rng.uniform(4, 12)
+    centres = [np.zeros(2)]
+    while len(centres) < k:
+        centre = centres[rng.integers(len(centres))] + rng.normal(size=2) * spacing
+        if np.linalg.norm(centres - centre, axis=1).min() > spacing:
+            centres.append(centre)
+    y = np.repeat(np.arange(k), (rng.uniform(100, 300) * rng.uniform(0.7, 1.3, k)).astype(int))
+    stretch = np.eye(2) + rng.normal(size=(k, 2, 2)) * 0.25
+    scatter = np.einsum("ij,ijk->ik", rng.normal(size=(len(y), 2)), stretch[y])
+    scatter /= np.sqrt(rng.chisquare(freedom, (len(y), 1)) / (freedom - 2))
+    return Dataset(f"crowded/{seed}", np.array(centres)[y] + scatter, [y + 1])
+
+
 def lone_shape(seed):
     """One group that is no Gaussian: a ring, an arc, a box, or a skewed or heavy-tailed cloud."""
     rng = np.random.default_rng([6, seed])
@@ -126,6 +143,25 @@ def table(seed, kinds=TABLE_KINDS):
     elif kind == "binary":
         X = np.where(rng.random(d) < rng.choice([0.4, 1]), rng.uniform(-0.8, 0.8, d) < X, X)
     return Dataset(f"{kind}/{seed}", X, [y + 1]).standardised()
+
+
+def bystanders(seed):
+    """Clear groups in two to five columns, beside as many that have nothing to do with them."""
+    rng = np.random.default_rng([9, seed])
+    k, d = rng.choice([2, 3, 4, 4, 5, 6, 8]), rng.integers(2, 6)
+    n = int(np.exp(rng.uniform(np.log(80 * k), np.log(6000))))
+    y, centres = rng.choice(k, n, p=rng.dirichlet(np.full(k, 10))), rng.normal(size=(k, d))
+    centres *= rng.uniform(5, 10) / pdist(centres).min()
+    draws = (
+        lambda: rng.random(n),
+        lambda: rng.integers(18, 90, n),
+        lambda: rng.poisson(5, n),
+        lambda: rng.lognormal(0, 0.7, n),
+        lambda: rng.normal(size=n),
+    )
+    others = [draws[kind]() for kind in rng.integers(len(draws), size=rng.integers(2, 6))]
+    X = np.column_stack([centres[y] + rng.normal(size=(n, d)), *others])
+    return Dataset(f"bystanders/{seed}", X, [y + 1]).standardised()
 
 
 def noise(seed):

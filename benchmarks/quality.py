@@ -70,6 +70,8 @@ def auto(data, sets, tables, held_out):
     show("AutoCluster, suite", sets, told_nothing(AutoCluster, sets), held_out, 0.83)
     families = {
         "shapes": [generated.shapes(FRESH + i) for i in range(60)],
+        "crowded clouds": [generated.crowded(FRESH + i) for i in range(40)],
+        "groups beside idle columns": [generated.bystanders(FRESH + i) for i in range(60)],
         "tables": [generated.table(FRESH + i) for i in range(70)],
         "ordinal tables (held out)": [generated.table(FRESH + i, ["ordinal"]) for i in range(30)],
     }

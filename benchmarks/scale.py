@@ -7,7 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from timing import best_time, seconds
+from timing import best_time, row, seconds
 
 import coterie
 from coterie import metrics
@@ -75,10 +75,6 @@ def cell(method, make, n, features, **settings):
         ).result()
     quality = "" if method == "silhouette" else f", {score:.3f}" + ("" if found else "*")
     return f"{seconds(elapsed)}, {peak:.0f} MiB{quality}"
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def growth(methods):

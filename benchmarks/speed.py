@@ -6,40 +6,18 @@ import time
 import warnings
 
 import numpy as np
-import pandas as pd
 from datasets import parser, random_hints, suite
-from sklearn.cluster import HDBSCAN, KMeans
-from sklearn.datasets import load_iris, make_blobs
-from sklearn.metrics import silhouette_score
+from peers import FIT_SCRIPT, hdbscan, k_means
+from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
 from timing import best_time, header, peak_mib, race, report, seconds
 
 import coterie
 from coterie.blocks import thread_count
 
-HDBSCAN_SCRIPT = """
-import sys, pandas, sklearn.cluster
-table = pandas.read_csv(sys.argv[1]).select_dtypes("number").dropna()
-labels = sklearn.cluster.HDBSCAN(copy=True).fit_predict((table - table.mean()) / table.std())
-print(labels.max() + 1)
-"""
-
 
 def blobs(n, features, centers=20, seed=0):
     return make_blobs(n, features, centers=centers, center_box=(-50, 50), random_state=seed)
-
-
-def hdbscan(X):
-    import fast_hdbscan
-
-    if X.shape[1] > 50:  # there fast_hdbscan needs a further package for an approximate index
-        return HDBSCAN(15, algorithm="brute", copy=True).fit(X)
-    return fast_hdbscan.HDBSCAN(min_cluster_size=15).fit(np.ascontiguousarray(X))
-
-
-def k_means_search(X):
-    counts = range(2, min(21, len(X)))
-    return max(silhouette_score(X, KMeans(k, random_state=0).fit_predict(X)) for k in counts)
 
 
 def peaks(_):
@@ -113,7 +91,7 @@ def auto(data):
     ours = best_time(lambda: [coterie.AutoCluster().fit(one.X) for one in sets])
     start = time.perf_counter()
     for one in sets:
-        k_means_search(one.X)
+        k_means(one.X)
     theirs = time.perf_counter() - start
     report("AutoCluster, the suite", ours, "k-means by silhouette", theirs, 2)
 
@@ -137,44 +115,6 @@ def questions(_):
     return notes
 
 
-def untuned(_):
-    """Small, wide, single-precision, many-cluster, repetitive and data-frame input."""
-    import skfuzzy
-
-    shapes = {
-        "150 x 4": load_iris().data,
-        "2,000 x 200": blobs(2000, 200, 8, 1)[0],
-        "20,000 x 6, float32": blobs(20_000, 6, 8, 2)[0].astype(np.float32),
-        "20,000 x 3, 150 clusters": blobs(20_000, 3, 150, 3)[0],
-        "20,000 x 4, 500 distinct": np.repeat(blobs(500, 4, 5, 4)[0], 40, axis=0),
-        "20,000 x 5, data frame": pd.DataFrame(blobs(20_000, 5, 8, 5)[0]),
-    }
-    for shape, X in shapes.items():
-        matrix = np.asarray(X, float)
-        for model in (coterie.DensityPeaks(), coterie.AutoCluster()):
-            race(
-                f"{model}, {shape}",
-                lambda m=model, X=X: m.fit(X),
-                "HDBSCAN" if X.shape[1] > 50 else "fast_hdbscan",
-                lambda X=X: hdbscan(X),
-                2,
-            )
-        race(
-            f"FuzzyCMeans(8), {shape}",
-            lambda X=X: coterie.FuzzyCMeans(8).fit(X),
-            "scikit-fuzzy",
-            lambda X=matrix: skfuzzy.cmeans(X.T, 8, 2.0, error=1e-3, maxiter=200, seed=0),
-            2,
-        )
-        race(
-            f"MSCAPC(8), {shape}",
-            lambda X=X: coterie.MSCAPC(8).fit(X),
-            "GaussianMixture",
-            lambda X=X: GaussianMixture(8, reg_covar=1e-4, random_state=0).fit(X),
-            2,
-        )
-
-
 def command_line(data):
     def run(*arguments):
         return lambda: subprocess.run(
@@ -187,13 +127,13 @@ def command_line(data):
         "`coterie fit penguins.csv`, whole process",
         run("-m", "coterie.cli", "fit"),
         "pandas and HDBSCAN",
-        run("-c", HDBSCAN_SCRIPT),
+        run("-c", FIT_SCRIPT.format(library="sklearn.cluster")),
         1,
     )
 
 
 def main():
-    parts = {part.__name__: part for part in (peaks, fuzzy, auto, questions, untuned, command_line)}
+    parts = {part.__name__: part for part in (peaks, fuzzy, auto, questions, command_line)}
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=parts, nargs="+")
     options = arguments.parse_args()

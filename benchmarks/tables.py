@@ -14,27 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
+from peers import COMPARE_SCRIPT
 from sklearn.metrics import adjusted_rand_score
 from timing import header, race
 
 import coterie
 from coterie.tables.prepare import prepare
 from coterie.tables.read import read_table
-
-PEER_COMPARE = """
-import sys
-import pandas as pd
-from scipy.optimize import linear_sum_assignment
-from sklearn import metrics
-both = pd.read_csv(sys.argv[1]).merge(pd.read_csv(sys.argv[2]), on="id", validate="1:1")
-a, b = both["cluster_x"], both["cluster_y"]
-for score in ("rand_score", "adjusted_rand_score", "mutual_info_score", "fowlkes_mallows_score",
-              "normalized_mutual_info_score", "adjusted_mutual_info_score",
-              "homogeneity_completeness_v_measure", "pair_confusion_matrix"):
-    print(score, getattr(metrics, score)(a, b))
-table = metrics.cluster.contingency_matrix(a, b)
-print(table, table[linear_sum_assignment(table, maximize=True)].sum() / len(both))
-"""
 
 
 def customers(n, rng):
@@ -81,7 +67,7 @@ def speed(n, folder):
             f"`coterie compare`, {n:,} shuffled rows, {kind} IDs, whole process",
             process("-m", "coterie.cli", "compare"),
             "pandas and scikit-learn",
-            process("-c", PEER_COMPARE),
+            process("-c", COMPARE_SCRIPT),
             3,
         )
 

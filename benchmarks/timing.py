@@ -4,13 +4,13 @@ import time
 import tracemalloc
 
 
-def best_time(work, budget=0.7):
+def best_time(work, budget=0.7, patience=10):
     """Seconds of the quickest call. The first may compile, so there are always at least two.
 
-    There are six if they fit in ten seconds, and more while they fit in `budget`.
+    There are six if they fit in `patience` seconds, and more while they fit in `budget`.
     """
     times = []
-    while len(times) < 2 or sum(times) < (10 if len(times) < 6 else budget + times[0]):
+    while len(times) < 2 or sum(times) < (patience if len(times) < 6 else budget + times[0]):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -33,6 +33,10 @@ def seconds(value):
     return f"{value * 1e3:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
 
 
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
 def header():
     print("| Work | Peer | Peer's time | Ours | Times faster | Target |\n|---|---|---|---|---|---|")
 
@@ -45,6 +49,5 @@ def race(work, ours, peer_name, peer, target):
 def report(work, mine, peer_name, theirs, target):
     ratio = theirs / mine
     verdict = f"{target:.3g}" + ("" if ratio >= target else " (missed)")
-    cells = [work, peer_name, seconds(theirs), seconds(mine), f"{ratio:.3g}", verdict]
-    print("| " + " | ".join(cells) + " |", flush=True)
+    row(work, peer_name, seconds(theirs), seconds(mine), f"{ratio:.3g}", verdict)
     return ratio

@@ -80,7 +80,7 @@ class TableSweep:
             weights[skipped[within(skipped, span)] - span.start] = 0
             # Arrays may arrive read-only, for which the kernels would compile again.
             own = Prototypes(*map(np.array, prototypes))
-            return Tiles(view(rows), weights).sums(own, rule, scatters)
+            return Tiles(rows, weights, view).sums(own, rule, scatters)
 
         return self.table.reduce(add_up)
 

@@ -32,24 +32,19 @@ def maximize(
 def expected_improvement(tried: Floats, values: Floats, places: Floats) -> Floats:
     """Under a Gaussian process with a Matern 5/2 kernel, on standardised values."""
     values = (values - values.mean()) / (values.std() or 1.0)
-    fits = [_posterior(tried, values, places, length) for length in LENGTH_SCALES]
-    _, mean, deviation = max(fits, key=lambda fit: fit[0])
-    z = (mean - values.max()) / deviation
-    below = np.array([math.erfc(-one / math.sqrt(2)) / 2 for one in z.tolist()])
+    # One process for each length scale, along the first axis.
+    links = _matern(tried[:, None] - np.append(tried, places))
+    roots = np.linalg.cholesky(links[:, :, : len(tried)] + NOISE * np.eye(len(tried)))
+    inverses = np.linalg.inv(roots)
+    whitened = inverses @ values
+    best = ((whitened**2).sum(axis=1) / 2 + np.log(roots.diagonal(0, 1, 2)).sum(axis=1)).argmin()
+    links = inverses[best] @ links[best, :, len(tried) :]
+    deviation = np.sqrt((1 - (links**2).sum(axis=0)).clip(1e-12))
+    z = (whitened[best] @ links - values.max()) / deviation
+    below = np.array(list(map(math.erfc, (z / -math.sqrt(2)).tolist()))) / 2
     return deviation * (z * below + np.exp(-z * z / 2) / math.sqrt(2 * math.pi))
 
 
-def _posterior(
-    tried: Floats, values: Floats, places: Floats, length: float
-) -> tuple[float, Floats, Floats]:
-    """The log likelihood, less a constant, and the mean and standard deviation at each place."""
-    root = np.linalg.cholesky(_matern(tried, tried, length) + NOISE * np.eye(len(tried)))
-    inverse = np.linalg.inv(root)
-    whitened, links = inverse @ values, inverse @ _matern(tried, places, length)
-    likelihood = -whitened @ whitened / 2 - np.log(root.diagonal()).sum()
-    return likelihood, whitened @ links, np.sqrt((1 - (links**2).sum(axis=0)).clip(1e-12))
-
-
-def _matern(first: Floats, second: Floats, length: float) -> Floats:
-    r = math.sqrt(5) * np.abs(first[:, None] - second) / length
+def _matern(gaps: Floats) -> Floats:
+    r = np.multiply.outer(math.sqrt(5) / np.array(LENGTH_SCALES), np.abs(gaps))
     return (1 + r + r * r / 3) * np.exp(-r)

@@ -1,4 +1,4 @@
-"""Could the rows be one plain cloud, Gaussian or uniform?"""
+"""Could the rows be one plain cloud, Gaussian, skewed or uniform?"""
 
 import math
 
@@ -24,12 +24,22 @@ def is_plain_cloud(X: Floats) -> bool:
     if not 1 <= d <= MOST_FEATURES or n <= 10 * _NEIGHBOR:
         return False
     boxed = (X - X.min(axis=0)) / np.ptp(X, axis=0)
-    whitened = as_points(X, "mahalanobis")
     gaussian = d / 2 * math.log(2 * math.pi * math.e)
-    for points, most in ((as_points(boxed), 0.0), (whitened, gaussian)):
+    views = (boxed, "euclidean", 0.0), (X, "mahalanobis", gaussian)
+    for rows, metric, most in (*views, (_unskewed(boxed), "mahalanobis", gaussian)):
+        points = as_points(rows, metric)
         radii = NeighborIndex(points).nearest(_NEIGHBOR).distances[:, -1].clip(1e-300)
         ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
         entropy = math.log(n - 1) - _DIGAMMA + ball + d * np.log(radii).mean()
         if entropy > most - (1 + d) / math.sqrt(n) / 2:  # about two standard errors
             return True
     return False
+
+
+def _unskewed(boxed: Floats) -> Floats:
+    """Each column's logarithm, after the shift that centres its median between its outer deciles."""
+    low, middle, high = np.quantile(boxed, [0.1, 0.5, 0.9], axis=0)
+    flipped = middle - low > high - middle
+    low, middle, high = np.where(flipped, [1 - high, 1 - middle, 1 - low], [low, middle, high])
+    shift = (middle**2 - low * high) / np.maximum(low + high - 2 * middle, 1e-9)
+    return np.log(np.where(flipped, 1 - boxed, boxed) + np.maximum(shift, low / 2 + 1e-9))

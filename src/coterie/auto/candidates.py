@@ -20,7 +20,6 @@ from coterie.auto.field import Field, Space
 from coterie.lazy import lazy
 
 STRIDE = 0.05
-_ALIKE = "oval groups of one shape"
 
 
 class Fit(NamedTuple):
@@ -87,7 +86,8 @@ def _modelled(
     return Candidate("mixture", description, count, members, model=model)
 
 
-def _gaussian(description: str, space: Space, kind: Mixture, moments: Moments) -> Candidate:
+def _gaussian(space: Space, kind: Mixture, moments: Moments) -> Candidate:
+    description = "oval groups of one shape" if kind.prior >= TIED else "oval groups"
     prototypes, n = kind.gaussians(moments), len(space.rows)
     if not space.wants_fit:
         return _modelled(description, space, prototypes, space.tiles.nearest(prototypes))
@@ -140,18 +140,18 @@ def oval_groups(
         return kind.fit(space.tiles, moments, 15 if len(moments.sizes) <= 20 else 6)
 
     def judge(moments: Moments) -> Candidate:
-        return _gaussian(_ALIKE if prior == TIED else "oval groups", space, kind, moments)
+        return _gaussian(space, kind, moments)
 
     first = moments_of(space.rows, field.core_weights, _members(field, start.means))
     return descend(first, fit, kind.merge_costs, judge, least, STRIDE, k)
 
 
-def alike_groups(field: Field, rung: Candidate) -> Candidate:
-    """A mixture whose groups share one shape, started from another candidate's groups."""
+def refitted(field: Field, groups: Candidate, prior: float) -> Candidate:
+    """A mixture that starts from another candidate's groups."""
     space = field.whitened
-    kind = Mixture(TIED, space.ridge)
-    start = moments_of(space.rows, field.core_weights, rung.core)
-    return _gaussian(_ALIKE, space, kind, kind.fit(space.tiles, start, 10))
+    kind = Mixture(prior * space.features, space.ridge)
+    start = moments_of(space.rows, field.core_weights, groups.core)
+    return _gaussian(space, kind, kind.fit(space.tiles, start, 10))
 
 
 def peak_groups(field: Field, labels: Ints) -> Candidate:

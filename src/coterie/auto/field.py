@@ -18,6 +18,7 @@ from coterie.algorithms.prototypes.view import (
 )
 from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
+from coterie.auto.idle import idle_columns
 from coterie.distances import as_points
 from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
@@ -26,6 +27,7 @@ MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes me
 SHAPE_CORE, TABLE_CORE = 4000, 2000  # rows on which mixtures are fitted
 TABLE_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
 LINKS = 10
+IDLE_WEIGHT = 0.5  # of a column that can hold no groups; hints may still want a cut along it
 
 
 class Space:
@@ -65,6 +67,8 @@ class Field:
         self.core_weights = counts / counts.mean()
         if self.is_table:  # one scale for all columns, and tails drawn in so that no outlier steers
             self._view = View(np.median(X, axis=0), standard.scale, tamed=True)
+            if (idle := idle_columns(X[self.core])).any():
+                self._view = self._view.onto(np.diag(np.where(idle, IDLE_WEIGHT, 1.0)))
         else:
             self._view = centred_view(X, weights)
         self._rows = self._view(X[self.core])

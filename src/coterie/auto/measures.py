@@ -53,7 +53,7 @@ def _pairs_together(
     """Labels are unsigned, which spares a test for negative positions on each row."""
     for a in range(start, stop):
         for b in range(a + 1 if mirrored else len(second)):
-            width, total = np.uint64(widths[b]), 0
+            width, total = np.uint64(widths[b]), np.int64(0)
             for i in range(first.shape[1]):
                 table[first[a, i] * width + second[b, i]] += 1
             for cell in range(heights[a] * widths[b]):

@@ -19,6 +19,8 @@ PRIOR = 1  # rows of the common shape, for each dimension, that steady each grou
 CONFIRMED = 0.9  # the adjusted Rand index at which two methods have found the same groups
 LEVELS = (1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, np.inf)  # of evidence, at which to cut the tree
 SPARE = 0.01  # nats a row that a richer mixture may still gain over the true one
+NEARLY_GAUSSIAN = 0.03  # nats a row, short of the best mixture
+SAME_CORES = 0.7  # the adjusted Rand index of groupings that differ in their borders alone
 MOST_OVERLAP = 0.12
 MOST_CLUSTERS = 250
 
@@ -52,6 +54,8 @@ def rank_shapes(field: Field, k: int | None) -> list[Candidate]:
         else:
             winner = joined if _is_one_curve(field, likeliest, unparted) else peaks
         winner = _true_mixture(mixtures, own + alike, likeliest, winner, n) or winner
+        if winner is peaks and peaks.n_clusters > 1:
+            winner = _as_gaussians(field, peaks, mixtures) or peaks
     if k is not None and winner.n_clusters != k:
         winner = _with_count(field, k, mixtures)
 
@@ -122,6 +126,18 @@ def _true_mixture(
     fits = otherwise.n_clusters / 2 < best.n_clusters <= 2 * otherwise.n_clusters + 2
     tested = best.n_clusters < 0.85 * mixtures[0].n_clusters  # there were richer ones to try
     return best if tested and settled and fits and best.fit.overlap < MOST_OVERLAP else None
+
+
+def _as_gaussians(field: Field, peaks: Candidate, mixtures: list[Candidate]) -> Candidate | None:
+    """A Gaussian for each peak, if that is nearly what they are. Its borders are then the better,
+    since the lowest point of a shallow valley is a matter of chance.
+    """
+    if peaks.n_clusters > mixtures[0].n_clusters:
+        return None
+    smooth = candidates.refitted(field, peaks, PRIOR)
+    fits = smooth.fit.bic > max(mixture.fit.bic for mixture in mixtures) - NEARLY_GAUSSIAN
+    same = agreements(smooth.core[None], peaks.core[None])[0, 0] >= SAME_CORES
+    return smooth if fits and same and smooth.n_clusters == peaks.n_clusters else None
 
 
 def _with_count(field: Field, k: int, mixtures: list[Candidate]) -> Candidate:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from coterie.algorithms.assignment import compacted
+from coterie.algorithms.prototypes.mixture import TIED
 from coterie.arrays import Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
@@ -39,4 +40,4 @@ def _refits(part: Field, method: str, k: int) -> list[Ints]:
         return [list(candidates.linked_groups(part, start, k))[-1].labels]
     round_ = list(candidates.round_groups(part, start, k, k))[-1]
     oval = list(candidates.oval_groups(part, start, k, 3, k))[-1]
-    return [one.labels for one in (round_, oval, candidates.alike_groups(part, round_))]
+    return [one.labels for one in (round_, oval, candidates.refitted(part, round_, TIED))]

@@ -73,7 +73,7 @@ def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
 
     def round_and_alike() -> list[Candidate]:
         rungs = list(candidates.round_groups(field, start, 2, k))
-        return rungs + [candidates.alike_groups(field, rung) for rung in rungs]
+        return rungs + [candidates.refitted(field, rung, TIED) for rung in rungs]
 
     families: list[Callable[[], list[Candidate]]] = [
         round_and_alike,

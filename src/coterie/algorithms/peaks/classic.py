@@ -50,7 +50,7 @@ def kernel_density(index: NeighborIndex, weights: Floats, cutoff: float, gaussia
         """(rows, what they gain) from the pairs that this batch has a row in."""
         rows = batches[batch]
         own, sums = weights[rows], np.zeros(len(rows))
-        gains = [(rows, sums)]
+        gains: list[tuple[Ints, Floats]] = [(rows, sums)]
         for others, totals in index.tiles_within(batch, reach, mutual):
             tile, back = totals if squared else points.finish(totals), np.zeros(len(others))
             if others is rows:

@@ -1,6 +1,6 @@
 """Rows laid out in tiles, and what a pass over them can give."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -70,7 +70,7 @@ class Tiles:
         out = Outputs(shares=np.empty((self.n_rows, len(prototypes.centers))))
         return self._record(prototypes, rule, out).shares
 
-    def assign(self, prototypes: Prototypes, rule: Rule, **more: Floats) -> Assignment:
+    def assign(self, prototypes: Prototypes, rule: Rule, **more: Any) -> Assignment:
         """Each row's two greatest shares. Arrays given as `shares` or `terms` are filled too."""
         result = Assignment.empty(self.n_rows)
         self._record(prototypes, rule, Outputs(**result._asdict(), **more))

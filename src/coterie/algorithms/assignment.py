@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from coterie.arrays import Floats, Ints
-from coterie.blocks import map_blocks, take_rows
+from coterie.blocks import map_blocks, map_tasks, take_rows
 from coterie.distances import Points
 from coterie.jit import kernel
 from coterie.neighbors import NeighborIndex
+
+_BLOCK_ROWS = 1 << 17
 
 
 class Assignment(NamedTuple):
@@ -25,8 +27,11 @@ class Assignment(NamedTuple):
 
     def renamed(self, numbers: Ints) -> "Assignment":
         """With cluster k called `numbers[k]`."""
-        numbers = np.append(numbers, -1)
-        return Assignment(numbers[self.labels], self.confidence, numbers[self.runner_up])
+        names = np.append(numbers, -1)
+        if len(self.labels) <= _BLOCK_ROWS:
+            return Assignment(names[self.labels], self.confidence, names[self.runner_up])
+        labels, runner_up = map_tasks(names.take, (self.labels, self.runner_up))
+        return Assignment(labels, self.confidence, runner_up)
 
     def overrule(self, rows: Ints, labels: Ints, memberships: Floats) -> None:
         """Give these rows these labels, in place, with what their memberships say of them."""
@@ -81,7 +86,7 @@ def numbering(
     return np.argsort(np.lexsort((first, -sizes)))
 
 
-def renumbered(labels: Ints, weights: Floats) -> Ints:
+def renumbered(labels: Ints, weights: Floats | None) -> Ints:
     """The same clusters, numbered from 0 by falling weight."""
     return numbering(labels, weights)[labels]
 
@@ -101,7 +106,7 @@ def cluster_means(X: Floats, labels: Ints, weights: Floats | None = None) -> Flo
         )
         return sums
 
-    first, *more = map_blocks(add_up, len(X), 1 << 17)
+    first, *more = map_blocks(add_up, len(X), _BLOCK_ROWS)
     sums = sum(more, first)
     return sums[:, :-1] / sums[:, -1:]
 

@@ -36,18 +36,17 @@ class Outposts:
             inside = self.centers.distances(self.centers.like(X[block])) <= self.radii[:, None]
             return np.where(inside.any(axis=0), inside.argmax(axis=0), -1)
 
-        return np.concatenate(map_blocks(look, len(X), 4096))
+        return np.concatenate(map_blocks(look, len(X), _block_rows(self.centers)))
 
     def claim(self, X: Floats, rest: Assignment, first_label: int) -> Assignment:
-        """`rest`, but with the rows inside the balls in clusters of their own."""
+        """Move the rows inside the balls to clusters of their own, in place."""
         if not len(self.radii):
             return rest
         balls = self.locate(X)
-        return Assignment(
-            np.where(balls < 0, rest.labels, first_label + balls),
-            np.where(balls < 0, rest.confidence, 1.0),
-            np.where(balls < 0, rest.runner_up, rest.labels),
-        )
+        rows = np.flatnonzero(balls >= 0)
+        rest.runner_up[rows] = rest.labels[rows]
+        rest.labels[rows], rest.confidence[rows] = first_label + balls[rows], 1.0
+        return rest
 
 
 def find_outposts(X: Floats, weights: Floats, sample_size: int) -> Outposts:
@@ -139,8 +138,13 @@ def _nearest_distances(
         close = np.flatnonzero(tile <= bounds[:, None])
         return close // tile.shape[1], tile.ravel()[close]
 
-    owners, gaps = map(np.concatenate, zip(*map_blocks(collect, len(points), 4096), strict=True))
+    found = map_blocks(collect, len(points), _block_rows(seeds))
+    owners, gaps = map(np.concatenate, zip(*found, strict=True))
     return [(seeds.take(slice(s, s + 1)), np.sort(gaps[owners == s])) for s in range(len(seeds))]
+
+
+def _block_rows(centers: Coordinates) -> int:
+    return max(1024, (1 << 18) // sum(centers.rows.shape))
 
 
 def _clear_radius(gaps: Floats) -> float:

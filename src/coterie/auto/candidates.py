@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.algorithms.assignment import compacted
+from coterie.algorithms.assignment import compacted, renumbered
 from coterie.algorithms.communities import merge_down
 from coterie.algorithms.prototypes.ladder import descend, ward_costs
 from coterie.algorithms.prototypes.mixture import TIED, Mixture, k_means, moments_of
@@ -40,6 +40,11 @@ class Members:
     @lazy
     def field(self) -> Ints:
         return self._label_field()
+
+    @lazy
+    def signature(self) -> bytes:
+        """The same for the same groups of the core, however they are numbered."""
+        return renumbered(self.core, None).astype(np.int16).tobytes()
 
 
 @dataclass(frozen=True, eq=False)

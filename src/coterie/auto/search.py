@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from coterie.algorithms import few
-from coterie.algorithms.assignment import renumbered
 from coterie.algorithms.outposts import SEEN, Outposts, find_outposts
 from coterie.algorithms.sample import draw, enough_for
 from coterie.algorithms.strays import find_strays
@@ -42,7 +41,7 @@ class Search:
         self.sample = self.sample[inside]
         self.field = Field(rows[self.sample], counts[inside], rng)
         self.k = None if k is None else k - len(self.outposts.radii)
-        self.ranked = _without_repeats(self._rank(), self.field)
+        self.ranked = _without_repeats(self._rank())
 
     def _rank(self) -> list[Candidate]:
         field, k = self.field, self.k
@@ -73,7 +72,7 @@ class Search:
                 *candidates.round_groups(field, start, 2, None),
             ]
         return _without_repeats(
-            self.ranked + [replace(one, evidence=UNCHOSEN_CUT) for one in extra], field
+            self.ranked + [replace(one, evidence=UNCHOSEN_CUT) for one in extra]
         )
 
     def stand_ins(self, X: Floats) -> Ints:
@@ -93,10 +92,10 @@ def _leave_room(outposts: Outposts, rows: Floats, k: int) -> bool:
     return 2 * count <= k <= count + int((outposts.locate(rows) < 0).sum())
 
 
-def _without_repeats(found: list[Candidate], field: Field) -> list[Candidate]:
+def _without_repeats(found: list[Candidate]) -> list[Candidate]:
     kept: dict[tuple[int, bytes], Candidate] = {}
     for one in sorted(found, key=lambda one: -one.evidence):
-        key = one.n_clusters, renumbered(one.core, field.core_weights).astype(np.int16).tobytes()
+        key = one.n_clusters, one.members.signature
         # Of two ways to the same groups, a mixture is the quicker at placing further rows.
         if kept.setdefault(key, one).model is None and one.model is not None and one.n_clusters > 1:
             kept[key] = replace(one, evidence=kept[key].evidence)

@@ -1,6 +1,5 @@
 """The choice in more dimensions, where groups overlap and no valley can be seen."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -68,31 +67,39 @@ def rank_tables(field: Field, k: int | None) -> list[Candidate]:
 
 def _panel(field: Field, top: int, k: int | None) -> list[Candidate]:
     start = candidates.seeds(field, top)
-    fine = candidates.seeds(field, max(top, min(len(field.core) // 6, 2 * top, MOST_CLUSTERS)))
-    field.whitened, field.neighbors  # noqa: B018 (build them once, before the threads need them)
+    field.whitened  # noqa: B018 (build it once, before the threads need it)
 
-    def round_and_alike() -> list[Candidate]:
+    def linked() -> list[Candidate]:
+        count = max(top, min(len(field.core) // 6, 2 * top, MOST_CLUSTERS))
+        return list(candidates.linked_groups(field, candidates.seeds(field, count), 2))
+
+    def modelled() -> list[Candidate]:
         rungs = list(candidates.round_groups(field, start, 2, k))
-        return rungs + [candidates.refitted(field, rung, TIED) for rung in rungs]
+        alike = [candidates.refitted(field, rung, TIED) for rung in rungs]
+        return [*rungs, *alike, *candidates.oval_groups(field, start, 2, PRIOR, k)]
 
-    families: list[Callable[[], list[Candidate]]] = [
-        round_and_alike,
-        lambda: list(candidates.oval_groups(field, start, 2, PRIOR, k)),
-        lambda: list(candidates.linked_groups(field, fine, 2)),
-    ]
-    return [one for family in map_tasks(lambda build: build(), families) for one in family]
+    # One is mostly Python and the other mostly compiled, so neither waits for the GIL.
+    first, second = map_tasks(lambda build: build(), (modelled, linked))
+    return first + second
 
 
 def _evidence(field: Field, panel: list[Candidate]) -> Floats:
-    labels = np.array([one.core for one in panel])
-    gain, overlap, leak, smallest = np.array(map_tasks(partial(_measures, field), list(labels))).T
+    # Families often find the very same groups, which are measured once but keep all their votes.
+    places: dict[bytes, int] = {}
+    same = [places.setdefault(one.members.signature, len(places)) for one in panel]
+    labels = np.array([panel[same.index(place)].core for place in places.values()])
+    measures, alike = map_tasks(
+        lambda work: work(),
+        (lambda: np.array([_measures(field, row) for row in labels]), partial(agreements, labels)),
+    )
+    gain, overlap, leak, smallest, contrast = measures.T
     # Fine rungs are many and alike, and would rule if each had a full vote.
-    votes = (labels.max(axis=1) + 1.0) ** -0.75
-    agreement = agreements(labels) @ votes / votes.sum()
+    votes = np.bincount(same) * (labels.max(axis=1) + 1.0) ** -0.75
+    agreement = alike @ votes / votes.sum()
     shortfall = np.log(gain.max() - gain + 0.1)
     faults = SHORTFALL * shortfall + OVERLAP * overlap + LEAK * leak
-    contrast = np.log([_contrast(field, row) for row in labels])
-    return AGREEMENT * agreement + CONTRAST * contrast + SMALLEST * np.log(smallest) - faults
+    merits = AGREEMENT * agreement + CONTRAST * np.log(contrast) + SMALLEST * np.log(smallest)
+    return (merits - faults)[same]
 
 
 def _contrast(field: Field, labels: Ints) -> float:
@@ -104,9 +111,9 @@ def _contrast(field: Field, labels: Ints) -> float:
     return float(max(explained, 1e-9) / max(1, labels.max()) / (1.001 - explained))
 
 
-def _measures(field: Field, labels: Ints) -> tuple[float, float, float, float]:
+def _measures(field: Field, labels: Ints) -> tuple[float, ...]:
     """With a Gaussian for each group, the nats saved on each row and the share misplaced; the
-    mean leak; and the share of the smallest group, unless that one stands clear of the rest.
+    mean leak; the share of the smallest group, unless that one stands clear; and the contrast.
     """
     space, count = field.whitened, labels.max() + 1
     kind = Mixture(PRIOR * space.features, 0.02)
@@ -116,7 +123,8 @@ def _measures(field: Field, labels: Ints) -> tuple[float, float, float, float]:
     overlap = 1 - shares[rows, labels] @ field.core_weights / len(rows)
     leaking = leaks(field.neighbors, labels)
     smallest = (moments.sizes[leaking > CLEAN] / len(rows)).min(initial=1 / count)
-    return _gain(moments.sizes, shapes), float(overlap), leaking.mean(), smallest
+    gain = _gain(moments.sizes, shapes)
+    return gain, float(overlap), leaking.mean(), smallest, _contrast(field, labels)
 
 
 def _gain(sizes: Floats, shapes: Floats) -> float:

@@ -11,7 +11,7 @@ from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.algorithms.prototypes.view import View
 from coterie.arrays import Floats, Ints
 
-_BATCH_ROWS, _BATCH_CELLS = 1 << 13, 1 << 17
+_BATCH_ROWS, _BATCH_CELLS = 1 << 15, 1 << 18
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def overlapping(seed):
 
 
 def crowded(seed):
-    """Five to twenty-five clouds with tails heavier than a Gaussian's, which run into each other."""
+    """Five to twenty-five clouds with heavy tails, which run into each other."""
     rng = np.random.default_rng([7, seed])
     k, spacing, freedom = rng.integers(5, 26), rng.uniform(3.5, 5), rng.uniform(4, 12)
     centres = [np.zeros(2)]

@@ -159,7 +159,7 @@ def _time_commands(folder, X, y):
     pd.DataFrame({"id": ids, "cluster": y}).to_csv(folder / "a.csv", index=False)
     pd.DataFrame({"id": ids, "cluster": y // 2})[::-1].to_csv(folder / "b.csv", index=False)
     k_means = make_pipeline(StandardScaler(), KMeans(len(set(y)), random_state=0))
-    joblib.dump(k_means.fit(rows), folder / "model.joblib")
+    joblib.dump(k_means.fit(rows.astype(float)), folder / "model.joblib")
 
     ours, written = partial(process, "-m", "coterie.cli"), ("rows.csv", "-o", "out.csv")
     # fast_hdbscan compiles in every process, which pays only for many rows.

@@ -4,10 +4,12 @@ from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, mak
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from coterie import AutoCluster, DensityPeaks
+from coterie import MSCAPC, AutoCluster, DensityPeaks, FuzzyCMeans
 from coterie.algorithms.prototypes.mixture import Mixture, moments_of
+from coterie.algorithms.prototypes.roots import inverse_roots, merged_log_volumes
 from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
 from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.auto.idle import idle_columns
 from coterie.auto.measures import agreements
 
 
@@ -139,3 +141,56 @@ def test_the_mixture_is_scikit_learns_where_it_has_no_prior():
     theirs = GaussianMixture(3, reg_covar=0, max_iter=2, tol=1e9, **settings).fit(X)
     ours = tiles.memberships(kind.gaussians(kind.fit(tiles, start, 2)), Rule(POSTERIOR))
     np.testing.assert_allclose(ours, theirs.predict_proba(X), atol=1e-9)
+
+
+def groups_beside_idle_columns(seed):
+    rng, y = np.random.default_rng(seed), np.arange(1500) % 4
+    groups = 7 * np.array([[0, 0], [1, 0], [0, 1], [3, 3]])[y] + rng.normal(size=(1500, 2))
+    idle = rng.integers(18, 90, 1500), rng.poisson(5, 1500), rng.lognormal(0, 0.7, 1500)
+    X = np.column_stack([groups, *idle])
+    return X / X.std(axis=0), y
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_columns_that_hold_no_groups_neither_split_nor_blur_them(seed):
+    X, y = groups_beside_idle_columns(seed)
+    assert idle_columns(X).tolist() == [False, False, True, True, True]
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.97
+
+
+def test_a_column_is_not_idle_with_two_humps_two_values_or_a_bent_tie():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 1000))
+    humps, flags = rng.normal(size=1000) + 6 * rng.integers(2, size=1000), rng.random(1000) < 0.5
+    X = np.column_stack([x, x**2 + rng.normal(size=1000) / 3, humps, flags, noise])
+    assert idle_columns(X).tolist() == [False, False, False, False, True]
+    assert not idle_columns(rng.normal(size=(1000, 6))).any()
+
+
+@pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])
+def test_a_skewed_cloud_is_one_cluster(method):
+    rng = np.random.default_rng(0)
+    clouds = [np.c_[rng.gamma(2, size=400), -rng.lognormal(0, 0.6, 400)] for _ in range(40)]
+    assert sum(method().fit(X).n_clusters_ > 1 for X in clouds) <= 1
+
+
+@pytest.mark.parametrize("model", [AutoCluster(), FuzzyCMeans(4), MSCAPC(4)], ids=repr)
+def test_the_runner_up_is_the_next_cluster_however_far_off(model):
+    places = np.array([0, 300, 1000, 1200])
+    X, y = make_blobs(800, centers=np.outer(places, np.ones(2)), random_state=0)
+    model.fit(X)
+    cluster_of = model.labels_[np.unique(y, return_index=True)[1]]
+    np.testing.assert_array_equal(model.runner_up_, cluster_of[np.array([1, 0, 3, 2])[y]])
+
+
+@pytest.mark.parametrize("features", [1, 3, 10])
+def test_roots_are_lapacks(features):
+    rng = np.random.default_rng(features)
+    rows, labels = rng.normal(size=(90, features)), np.arange(90) % 2
+    shapes = np.array([np.atleast_2d(np.cov(rows[labels == k].T, ddof=0)) for k in (0, 1)])
+    factors, log_volumes = inverse_roots(shapes)
+    np.testing.assert_allclose(factors, np.linalg.inv(np.linalg.cholesky(shapes)), atol=1e-12)
+    np.testing.assert_allclose(log_volumes, np.linalg.slogdet(shapes)[1])
+    moments = moments_of(rows, np.ones(90), labels)
+    joint = merged_log_volumes(shapes, moments.means, moments.sizes, np.array([0]), np.array([1]))
+    np.testing.assert_allclose(joint, np.linalg.slogdet(np.atleast_2d(np.cov(rows.T, ddof=0)))[1])

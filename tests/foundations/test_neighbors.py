@@ -44,3 +44,12 @@ def test_distinct_rows_are_numpys(seed, n, features):
     by_matrix = distinct_in_matrix(cdist(X, X))
     assert sorted(by_matrix.first) == sorted(first)
     np.testing.assert_array_equal(X[by_matrix.first][by_matrix.inverse], X)
+
+
+def test_rows_that_differ_in_their_last_bits_or_the_sign_of_zero_are_sorted():
+    steps = np.random.default_rng(0).integers(-40, 40, 300_000) * 2.0**-52
+    first = np.r_[1 + steps, -1 + steps, 0.0, -0.0]
+    rows = distinct_rows(np.c_[first, np.ones(len(first))])
+    values, inverse = np.unique(first, return_inverse=True)
+    np.testing.assert_array_equal(first[rows.first], values)
+    np.testing.assert_array_equal(rows.inverse, inverse)

@@ -17,7 +17,7 @@ def is_plain_cloud(X: Floats) -> bool:
     """Whether these distinct rows have the entropy of a Gaussian, or of their bounding box.
 
     Those are the most that their covariance and their range allow, and any grouping lowers it.
-    The rows' own is Kozachenko and Leonenko's estimate.
+    The rows' own is Kozachenko and Leonenko's estimate. The Gaussian may be that of their logs.
     """
     X = X[:, np.ptp(X, axis=0) > 0]
     n, d = X.shape
@@ -37,7 +37,7 @@ def is_plain_cloud(X: Floats) -> bool:
 
 
 def _unskewed(boxed: Floats) -> Floats:
-    """Each column's logarithm, after the shift that centres its median between its outer deciles."""
+    """Each column's log, after the shift that puts its median midway between its outer deciles."""
     low, middle, high = np.quantile(boxed, [0.1, 0.5, 0.9], axis=0)
     flipped = middle - low > high - middle
     low, middle, high = np.where(flipped, [1 - high, 1 - middle, 1 - low], [low, middle, high])

@@ -18,6 +18,7 @@ from coterie.algorithms.prototypes.model import PrototypeModel
 from coterie.arrays import Floats
 from coterie.auto.candidates import Candidate, labelled
 from coterie.auto.edits import Editor
+from coterie.auto.field import threads_for
 from coterie.auto.search import Search
 from coterie.blocks import take_rows
 from coterie.distances import as_points
@@ -42,7 +43,8 @@ class Solver:
     ) -> None:
         self.X, self.distinct, self._k = X, distinct, k
         self._rows = take_rows(X, distinct.first)
-        self.search = Search(self._rows, distinct.weights, k, rng)
+        with threads_for(self._rows):
+            self.search = Search(self._rows, distinct.weights, k, rng)
         self._placed: tuple[object, Composed, Assignment] | None = None
 
     @lazy

@@ -1,5 +1,7 @@
 """The rows on which candidates are built and judged, and the coordinates they are seen in."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 
 from coterie.algorithms.peaks.terrain import Terrain
@@ -19,6 +21,7 @@ from coterie.algorithms.prototypes.view import (
 from coterie.algorithms.sample import draw
 from coterie.arrays import Floats, Ints
 from coterie.auto.idle import idle_columns
+from coterie.blocks import thread_limit
 from coterie.distances import as_points
 from coterie.lazy import lazy
 from coterie.neighbors import NeighborIndex
@@ -27,6 +30,7 @@ MOST_SHAPE_DIMENSIONS = 3  # up to here, densities can be measured and shapes me
 SHAPE_CORE, TABLE_CORE = 4000, 2000  # rows on which mixtures are fitted
 TABLE_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
 LINKS = 10
+FEWEST_FOR_THREADS = 500
 IDLE_WEIGHT = 0.5  # of a column that can hold no groups; hints may still want a cut along it
 
 
@@ -140,3 +144,8 @@ def nearest_others(rows: Floats, count: int) -> Ints:
     if len(rows) == 1:
         return np.zeros((1, 1), np.int32)
     return NeighborIndex(as_points(rows)).nearest(min(count, len(rows) - 1)).rows
+
+
+def threads_for(rows: Floats) -> AbstractContextManager[None]:
+    """Fits of few rows are mostly Python, in which threads only wait for each other."""
+    return thread_limit(1 if len(rows) < FEWEST_FOR_THREADS else None)

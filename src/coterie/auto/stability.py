@@ -7,7 +7,7 @@ from coterie.algorithms.prototypes.mixture import TIED
 from coterie.arrays import Ints
 from coterie.auto import candidates
 from coterie.auto.candidates import Candidate
-from coterie.auto.field import Field
+from coterie.auto.field import Field, threads_for
 from coterie.auto.measures import agreements
 from coterie.blocks import map_tasks
 
@@ -31,7 +31,8 @@ def stability(field: Field, winner: Candidate, rivals: list[Candidate]) -> float
         return float(agreements(np.array(found), compacted(winner.labels[some])[None]).max())
 
     seeds = [np.random.default_rng(seed) for seed in range(REPEATS)]
-    return float(np.clip(np.mean(map_tasks(refit, seeds)), 0, 1))
+    with threads_for(field.X):
+        return float(np.clip(np.mean(map_tasks(refit, seeds)), 0, 1))
 
 
 def _refits(part: Field, method: str, k: int) -> list[Ints]:

@@ -1,7 +1,6 @@
 """The choice in more dimensions, where groups overlap and no valley can be seen."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -88,10 +87,11 @@ def _evidence(field: Field, panel: list[Candidate]) -> Floats:
     places: dict[bytes, int] = {}
     same = [places.setdefault(one.members.signature, len(places)) for one in panel]
     labels = np.array([panel[same.index(place)].core for place in places.values()])
-    measures, alike = map_tasks(
-        lambda work: work(),
-        (lambda: np.array([_measures(field, row) for row in labels]), partial(agreements, labels)),
-    )
+    jobs: list[Callable[[], Floats]] = [
+        lambda: np.array([_measures(field, row) for row in labels]),
+        lambda: agreements(labels),
+    ]
+    measures, alike = map_tasks(lambda job: job(), jobs)
     gain, overlap, leak, smallest, contrast = measures.T
     # Fine rungs are many and alike, and would rule if each had a full vote.
     votes = np.bincount(same) * (labels.max(axis=1) + 1.0) ** -0.75

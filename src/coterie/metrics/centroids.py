@@ -8,6 +8,7 @@ from coterie.arrays import Floats, Ints
 from coterie.blocks.distributed import Blocks, blocks_of, is_dask
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import map_tiles
+from coterie.jit import inlined_in_order, kernel
 from coterie.metrics.labels import Labels
 from coterie.metrics.rows import as_matrix, labelled_blocks
 from coterie.neighbors import NeighborIndex
@@ -115,25 +116,50 @@ class _Spread(NamedTuple):
 
 def _spread(X: Any, labels: Labels) -> _Spread:
     blocks, count = labelled_blocks(X, labels)
-    blocks = _near_unit(blocks)[0]
+    origin = blocks.take(np.zeros(1, np.int64))[0][0]
 
-    def totals(_: slice, rows: Floats, clusters: Ints) -> Floats:
-        return np.array([np.bincount(clusters, x, count) for x in (None, *rows.T)], np.float64)
+    def about(centers: Floats, factor: float) -> _Spread:
+        def add_up(_: slice, rows: Floats, clusters: Ints) -> Floats:
+            sums = np.zeros((count, len(origin) + 3))
+            _add_gaps(rows, clusters, origin, factor, centers, sums)
+            return sums
 
-    sums = blocks.reduce(totals)
-    centers = np.ascontiguousarray((sums[1:] / sums[0]).T)
+        sums = blocks.reduce(add_up)
+        return _Spread(sums[:, -1], centers + sums[:, :-3] / sums[:, -1:], sums[:, -2], sums[:, -3])
 
-    def errors(_: slice, rows: Floats, clusters: Ints) -> Floats:
-        gaps = centers.take(clusters, axis=0)
-        gaps -= rows
-        squares = np.einsum("ij,ij->i", gaps, gaps)
-        return np.array([np.bincount(clusters, x, count) for x in (squares, np.sqrt(squares))])
+    # These scores ignore offset and scale, so those are removed before they can cost digits.
+    zeros, factor = np.zeros((count, len(origin))), 1.0
+    rough = about(zeros, factor)
+    if not 1e-100 < rough.squares.max() < 1e100:
+        factor = 1 / _near_unit(blocks)[2].unit
+        rough = about(zeros, factor)
+    return about(rough.centers, factor)._replace(centers=rough.centers)
 
-    return _Spread(sums[0], centers, *blocks.reduce(errors))
+
+@kernel
+def _add_gaps(
+    rows: Floats, clusters: Ints, origin: Floats, factor: float, centers: Floats, sums: Floats
+) -> None:
+    """For each cluster: its gaps from its centre, their lengths, their squares and their number."""
+    features = rows.shape[1]
+    for i in range(len(rows)):
+        k, square = np.uint64(clusters[i]), 0.0
+        for f in range(features):
+            gap = _gap(rows[i, f], origin[f], factor, centers[k, f])
+            sums[k, f] += gap
+            square += gap * gap
+        sums[k, features] += np.sqrt(square)
+        sums[k, features + 1] += square
+        sums[k, features + 2] += 1
+
+
+@inlined_in_order
+def _gap(value: float, origin: float, factor: float, center: float) -> float:
+    return (value - origin) * factor - center
 
 
 def _near_unit(blocks: Blocks) -> tuple[Blocks, Floats, Metric]:
-    """These scores ignore offset and scale, so those are removed before they can cost digits."""
+    """The rows about the first one, in a unit in which no square overflows."""
     origin = blocks.take(np.zeros(1, np.int64))[0][0]
     gaps = blocks.derive(lambda _, rows, other: (rows - origin, other))
     largest: float = gaps.reduce(lambda _, rows, other: max(rows.max(), -rows.min()), max)

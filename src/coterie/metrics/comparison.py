@@ -12,10 +12,17 @@ from coterie.arrays import Bools, Ints
 from coterie.blocks.distributed import is_dask
 from coterie.metrics.distributed import numbered
 from coterie.metrics.information import Information
-from coterie.metrics.labels import Groups, Labels, Names, sorted_groups
+from coterie.metrics.labels import Groups, Labels, Names, ranked, sorted_groups
 from coterie.metrics.matching import accuracy, best_cells
 from coterie.metrics.pairs import PairCounts
-from coterie.metrics.table import Table, encode_pair, paired_blocks, tabulate, tabulate_blocks
+from coterie.metrics.table import (
+    Table,
+    encode_pair,
+    paired_blocks,
+    tabulate,
+    tabulate_blocks,
+    tally,
+)
 
 _MOST_DENSE_CELLS = 1 << 28
 
@@ -84,15 +91,19 @@ class ContingencyTable:
 
     def to_dense(self) -> Ints:
         """The counts as a matrix, with a row for each group of the first labeling."""
-        shape = len(self.a_labels), len(self.b_labels)
-        if shape[0] * shape[1] > _MOST_DENSE_CELLS:
-            raise ValueError(
-                f"A dense table of {shape[0]:,} by {shape[1]:,} groups is over the limit of "
-                f"{_MOST_DENSE_CELLS:,} cells. Use contingency_matrix(..., sparse=True)."
-            )
-        dense = np.zeros(shape, np.int64)
-        dense[self.a_groups, self.b_groups] = self.counts
-        return dense
+        return _dense(self.a_groups, self.b_groups, self.counts)
+
+
+def _dense(rows: Ints, columns: Ints, counts: Ints) -> Ints:
+    shape = int(rows.max()) + 1, int(columns.max()) + 1
+    if shape[0] * shape[1] > _MOST_DENSE_CELLS:
+        raise ValueError(
+            f"A dense table of {shape[0]:,} by {shape[1]:,} groups is over the limit of "
+            f"{_MOST_DENSE_CELLS:,} cells. Use contingency_matrix(..., sparse=True)."
+        )
+    dense = np.zeros(shape, np.int64)
+    dense[rows, columns] = counts
+    return dense
 
 
 def contingency_table(a: Labels, b: Labels) -> ContingencyTable:
@@ -143,12 +154,19 @@ def contingency_matrix(
     """
     if eps is not None and sparse:
         raise ValueError("eps would fill every cell, so it cannot be used with sparse=True.")
-    table = contingency_table(labels_true, labels_pred)
+    if is_dask(labels_true, labels_pred):
+        table = tabulate_blocks(paired_blocks(labels_true, labels_pred))[0]
+        rows, columns = table.rows, table.columns
+    else:  # the cells are put in order, which spares renumbering every row
+        a, b = encode_pair(labels_true, labels_pred)
+        table = tally(a, b)
+        rows = ranked(a, table.row_sizes)[0][table.rows]
+        columns = ranked(b, table.column_sizes)[0][table.columns]
     if sparse:
         from scipy.sparse import csr_matrix
 
-        return csr_matrix((table.counts, (table.a_groups, table.b_groups)), dtype=dtype)
-    dense = table.to_dense().astype(dtype, copy=False)
+        return csr_matrix((table.counts, (rows, columns)), dtype=dtype)
+    dense = _dense(rows, columns, table.counts).astype(dtype, copy=False)
     return dense if eps is None else dense + eps
 
 

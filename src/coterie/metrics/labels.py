@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from coterie.arrays import Bools, Ints
-from coterie.metrics.numbering import integer_range, number_integers, number_texts
+from coterie.metrics.numbering import count_groups, integer_range, number_integers, number_texts
 
 # A sequence, an array, or a pandas or Polars series or categorical.
 Labels = Any
@@ -53,18 +53,26 @@ def encode(labels: Labels, role: str = "labels") -> Codes:
     return _encode_list(labels if isinstance(labels, list) else list(labels), role)
 
 
-def sorted_groups(codes: Codes) -> Groups:
-    """Renumber by label. Labels that cannot be ordered among themselves go by type and text."""
-    group_of_row = codes.values - codes.low
-    used = np.flatnonzero(np.bincount(group_of_row))
+def ranked(codes: Codes, sizes: Ints) -> tuple[Ints, Names]:
+    """Each group's place among the sorted labels that are in use, and those labels.
+
+    Labels that cannot be ordered among themselves go by type and text.
+    """
+    used = np.flatnonzero(sizes)
     names = codes.names_of(used)
     try:
         order = np.argsort(names, kind="stable")
     except TypeError:
         order = np.argsort([f"{type(name).__name__} {name}" for name in names], kind="stable")
-    rank = np.zeros(codes.span, np.int64)
-    rank[used[order]] = np.arange(len(used))
-    return Groups(rank[group_of_row], names[order])
+    ranks = np.zeros(codes.span, np.int64)
+    ranks[used[order]] = np.arange(len(used))
+    return ranks, names[order]
+
+
+def sorted_groups(codes: Codes) -> Groups:
+    """Renumber by label."""
+    ranks, names = ranked(codes, count_groups(codes.values, codes.low, codes.span))
+    return Groups(ranks.take(codes.values - codes.low if codes.low else codes.values), names)
 
 
 def _encode_array(labels: Names, role: str) -> Codes:

@@ -16,6 +16,8 @@ def best_cells(table: Table) -> Ints:
     first_in_column, column_rival = _leaders(columns, counts, len(table.column_sizes))
     safe = counts >= row_rival[rows] + column_rival[columns]
     settled = np.flatnonzero(first_in_row & first_in_column & safe)
+    if len(settled) == min(len(row_rival), len(column_rival)):
+        return settled
     taken = np.isin(rows, rows[settled]) | np.isin(columns, columns[settled])
     rest = np.flatnonzero(~taken)
     if len(rest) == 0:

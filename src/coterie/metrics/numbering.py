@@ -51,6 +51,14 @@ def _workspace(n_rows: int) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel
+def count_groups(values: Ints, low: int, span: int) -> Ints:
+    sizes = np.zeros(span, np.int64)
+    for i in range(len(values)):
+        sizes[np.uint64(values[i] - low)] += 1
+    return sizes
+
+
+@kernel
 def _range(values: Ints) -> tuple[int, int]:
     low = high = values[0]
     for i in range(len(values)):

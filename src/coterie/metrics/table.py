@@ -11,7 +11,7 @@ from coterie.blocks.distributed import DaskBlocks, is_dask
 from coterie.jit import kernel
 from coterie.metrics.distributed import Cells, block_groups, merge_cells
 from coterie.metrics.labels import Codes, Labels, Names, encode
-from coterie.metrics.numbering import BLOCK_ROWS
+from coterie.metrics.numbering import BLOCK_ROWS, count_groups
 
 # Beyond this many cells a dense table leaves the cache, and sorting the rows is quicker.
 _MOST_DENSE_CELLS = 1 << 21
@@ -123,7 +123,7 @@ def _tally_by_sorting(a: Codes, b: Codes) -> Table:
     n_rows = len(a.values)
     block_rows = _block_rows(n_rows, a.span)
     sizes = np.array(
-        map_blocks(lambda rows: _count_groups(a.values[rows], a.low, a.span), n_rows, block_rows)
+        map_blocks(lambda rows: count_groups(a.values[rows], a.low, a.span), n_rows, block_rows)
     )
     row_sizes = sizes.sum(axis=0)
     # Within a group of `a`, each block writes after the blocks before it.
@@ -164,14 +164,6 @@ def _compress(dense: Ints) -> tuple[Ints, Ints, Ints, Ints, Ints]:
             n_cells += count > 0
         starts[row + 1] = n_cells
     return starts, columns[:n_cells], counts[:n_cells], row_sizes, column_sizes
-
-
-@kernel
-def _count_groups(values: Ints, low: int, span: int) -> Ints:
-    sizes = np.zeros(span, np.int64)
-    for i in range(len(values)):
-        sizes[np.uint64(values[i] - low)] += 1
-    return sizes
 
 
 @kernel

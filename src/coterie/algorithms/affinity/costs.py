@@ -13,7 +13,7 @@ from coterie.distances.composite import TILE_CELLS, PointSet, map_tiles
 
 Result = TypeVar("Result")
 
-_MOST_ON_ONE_THREAD = 1 << 19  # held costs; these are read sooner than a thread can be woken
+_MOST_ON_ONE_THREAD = 180_000  # held costs; these are read sooner than a thread can be woken
 
 
 def distance_matrix(points: PointSet) -> Floats:
@@ -56,12 +56,15 @@ class Costs:
         self, work: Callable[[Ints, Floats, Ints], Result], candidates: Ints
     ) -> list[Result]:
         """`work(some, tile, positions)`, where `tile[positions]` are the costs under `some`."""
-        if self._matrix is not None and len(candidates) * len(self) <= _MOST_ON_ONE_THREAD:
-            return [work(candidates, self._matrix, candidates)]
+        block_rows = max(32, TILE_CELLS // len(self))
+        if self._matrix is not None:
+            if len(candidates) * len(self) <= _MOST_ON_ONE_THREAD:
+                return [work(candidates, self._matrix, candidates)]
+            block_rows = max(block_rows, _MOST_ON_ONE_THREAD // len(self))
         return map_blocks(
             lambda block: work(candidates[block], *self._tile(candidates[block])),
             len(candidates),
-            max(32, TILE_CELLS // len(self)),
+            block_rows,
         )
 
     def map_rows(self, work: Callable[[Ints, Floats], None], candidates: Ints, rows: Ints) -> None:

@@ -52,7 +52,7 @@ class Starter:
         self, rows: Floats, weights: Floats, n_rows: int, plan: Plan, rng: np.random.Generator
     ) -> None:
         self._n_rows = n_rows  # of the whole table, which may have more than these
-        varies = (rows != rows[0]).any(axis=0) if plan.mahalanobis else np.ones(1, bool)
+        varies = _varying_columns(rows) if plan.mahalanobis else np.ones(1, bool)
         self._strays, near = _set_aside_strays(rows, plan)
         rows, weights = rows[near], weights[near]
         self._rows, self._weights, self._plan, self._rng = rows, weights, plan, rng
@@ -140,6 +140,12 @@ class Starter:
             return None
         labels = few.obvious_groups(few.islands(as_points(self._sample)), self._weights)
         return None if labels is None or labels.max() >= (most or np.inf) else labels
+
+
+def _varying_columns(rows: Floats) -> Bools:
+    varies = (rows[:: 1 + len(rows) // SAMPLE_ROWS] != rows[0]).any(axis=0)
+    varies[~varies] = (rows[:, ~varies] != rows[0, ~varies]).any(axis=0)
+    return varies
 
 
 def _set_aside_strays(rows: Floats, plan: Plan) -> tuple[Floats, Bools | slice]:

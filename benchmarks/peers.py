@@ -10,7 +10,8 @@ from sklearn.mixture import GaussianMixture
 FIT_SCRIPT = """
 import sys, pandas, {library} as library
 table = pandas.read_csv(sys.argv[1]).select_dtypes("number").dropna()
-labels = library.HDBSCAN().fit_predict((table - table.mean()) / table.std())
+rows = ((table - table.mean()) / table.std()).to_numpy().copy()
+labels = library.HDBSCAN().fit_predict(rows)
 print(labels.max() + 1)
 if sys.argv[2:]:
     table.assign(cluster=labels).to_csv(sys.argv[2], index=False)

@@ -158,6 +158,15 @@ def test_columns_that_hold_no_groups_neither_split_nor_blur_them(seed):
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.97
 
 
+def test_gaussian_peaks_with_heavy_tails_get_borders_as_good_as_the_true_centres_give():
+    rng, y = np.random.default_rng(0), np.arange(3600) % 9
+    centres = 4.0 * np.argwhere(np.ones((3, 3)))
+    X = centres[y] + rng.normal(size=(3600, 2)) / np.sqrt(rng.chisquare(5, (3600, 1)) / 4)
+    nearest = np.linalg.norm(X[:, None] - centres, axis=2).argmin(axis=1)
+    found = [adjusted_rand_score(nearest, m().fit_predict(X)) for m in (AutoCluster, DensityPeaks)]
+    assert found[0] > max(0.95, found[1] + 0.02)
+
+
 def test_a_column_is_not_idle_with_two_humps_two_values_or_a_bent_tie():
     rng = np.random.default_rng(0)
     x, noise = rng.normal(size=(2, 1000))

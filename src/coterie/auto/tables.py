@@ -1,5 +1,6 @@
 """The choice in more dimensions, where groups overlap and no valley can be seen."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np

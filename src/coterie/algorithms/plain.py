@@ -1,11 +1,14 @@
 """Could the rows be one plain cloud, Gaussian, skewed or uniform?"""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from coterie.algorithms.prototypes.mixture import TIED, Mixture, moments_of
+from coterie.algorithms.prototypes.sweep import Tiles
 from coterie.arrays import Floats
-from coterie.distances import as_points
+from coterie.distances import Metric, as_points
 from coterie.neighbors import NeighborIndex
 
 MOST_FEATURES = 3  # beyond this, neighbours do not measure entropy well enough
@@ -23,17 +26,20 @@ def is_plain_cloud(X: Floats) -> bool:
     n, d = X.shape
     if not 1 <= d <= MOST_FEATURES or n <= 10 * _NEIGHBOR:
         return False
-    boxed = (X - X.min(axis=0)) / np.ptp(X, axis=0)
+    boxed = np.ascontiguousarray((X - X.min(axis=0)) / np.ptp(X, axis=0))
     gaussian = d / 2 * math.log(2 * math.pi * math.e)
-    views = (boxed, "euclidean", 0.0), (X, "mahalanobis", gaussian)
-    for rows, metric, most in (*views, (_unskewed(boxed), "mahalanobis", gaussian)):
-        points = as_points(rows, metric)
-        radii = NeighborIndex(points).nearest(_NEIGHBOR).distances[:, -1].clip(1e-300)
-        ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
-        entropy = math.log(n - 1) - _DIGAMMA + ball + d * np.log(radii).mean()
-        if entropy > most - (1 + d) / math.sqrt(n) / 2:  # about two standard errors
-            return True
-    return False
+    if _has_entropy(as_points(boxed), 0.0) or _has_entropy(as_points(X, "mahalanobis"), gaussian):
+        return True
+    logs = _unskewed(boxed)
+    return _has_entropy(as_points(logs, "mahalanobis"), gaussian) and not _has_minority(boxed, logs)
+
+
+def _has_entropy(points: Any, most: float) -> bool:
+    n, d = points.rows.shape
+    radii = NeighborIndex(points).nearest(_NEIGHBOR).distances[:, -1].clip(1e-300)
+    ball = d / 2 * math.log(math.pi) - math.lgamma(d / 2 + 1)
+    entropy = math.log(n - 1) - _DIGAMMA + ball + d * np.log(radii).mean()
+    return bool(entropy > most - (1 + d) / math.sqrt(n) / 2)  # about two standard errors
 
 
 def _unskewed(boxed: Floats) -> Floats:
@@ -43,3 +49,15 @@ def _unskewed(boxed: Floats) -> Floats:
     low, middle, high = np.where(flipped, [1 - high, 1 - middle, 1 - low], [low, middle, high])
     shift = (middle**2 - low * high) / np.maximum(low + high - 2 * middle, 1e-9)
     return np.log(np.where(flipped, 1 - boxed, boxed) + np.maximum(shift, low / 2 + 1e-9))
+
+
+def _has_minority(boxed: Floats, logs: Floats) -> bool:
+    """A small group to one side looks like skew. But then two Gaussians fit better."""
+    (n, d), weights = boxed.shape, np.ones(len(boxed))
+    volume = np.linalg.slogdet(np.atleast_2d(np.cov(logs.T, ddof=0)))[1]
+    skewed = -logs.sum() - n / 2 * (volume + d * math.log(2 * math.pi * math.e))
+    white = Metric.fit(boxed, "mahalanobis").embed(boxed)
+    outwards = white @ (np.einsum("ij,ij->i", white, white) @ white)
+    labels = (outwards.argsort().argsort() >= 0.85 * n).astype(np.int64)
+    pair = Mixture(TIED, 1e-12).fit(Tiles(boxed), moments_of(boxed, weights, labels))
+    return bool(-pair.objective / 2 > skewed)

@@ -71,7 +71,7 @@ class Field:
         self.core_weights = counts / counts.mean()
         if self.is_table:  # one scale for all columns, and tails drawn in so that no outlier steers
             self._view = View(np.median(X, axis=0), standard.scale, tamed=True)
-            if (idle := idle_columns(X[self.core])).any():
+            if (idle := idle_columns(standard(X[self.core]))).any():
                 self._view = self._view.onto(np.diag(np.where(idle, IDLE_WEIGHT, 1.0)))
         else:
             self._view = centred_view(X, weights)

@@ -32,7 +32,7 @@ class Search:
         size = int(enough_for(k, SHAPE_ROWS if narrow else TABLE_ROWS))
         core = size if len(rows) <= size else SHAPE_CORE if narrow else TABLE_CORE
         self.outposts = find_outposts(rows, weights, core)
-        if narrow and not len(self.outposts.radii):  # wider rows have their tails drawn in
+        if not len(self.outposts.radii):
             self.outposts = find_strays(rows, SEEN)
         if k is not None and not _leave_room(self.outposts, rows, k):
             self.outposts = self.outposts.none()

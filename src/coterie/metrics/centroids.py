@@ -131,7 +131,7 @@ def _spread(X: Any, labels: Labels) -> _Spread:
     zeros, factor = np.zeros((count, len(origin))), 1.0
     rough = about(zeros, factor)
     if not 1e-100 < rough.squares.max() < 1e100:
-        factor = 1 / _near_unit(blocks)[2].unit
+        factor = 1 / max(_near_unit(blocks)[2].unit, 2.0**-1000)
         rough = about(zeros, factor)
     return about(rough.centers, factor)._replace(centers=rough.centers)
 

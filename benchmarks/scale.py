@@ -5,6 +5,7 @@ import multiprocessing
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from timing import best_time, row, seconds
@@ -99,13 +100,16 @@ def extras(methods):
 
 
 def threads(methods):
-    """A million rows of 8 features: the best time on one thread over that on two."""
-    X = blobs(SIZES[-1], 8)[0]
-    for method in sorted(set(methods) - {"silhouette"}):
-        one, two = (getattr(coterie, method)(n_jobs=count) for count in (1, 2))
-        ratio = best_time(lambda m=one: m.fit(X)) / best_time(lambda m=two: m.fit(X))
-        same = np.array_equal(one.labels_, two.labels_)
-        print(f"{method}: two threads are {ratio:.2f} times as fast (target 1.6); same: {same}")
+    """A million rows: the best time on one thread over that on two. The target is 1.6."""
+    row("Method", "Features", "One thread", "Two", "Times faster", "Same labels")
+    row(*["---"] * 6)
+    for features, names in {8: METHODS[:-1], 64: ("AutoCluster", "AffinityPropagation")}.items():
+        X = blobs(SIZES[-1], features)[0]
+        for method in filter(methods.__contains__, names):
+            models = [getattr(coterie, method)(n_jobs=count) for count in (1, 2)]
+            one, two = (best_time(partial(model.fit, X)) for model in models)
+            same = np.array_equal(*(model.labels_ for model in models))
+            row(method, features, seconds(one), seconds(two), f"{one / two:.2f}", same)
 
 
 if __name__ == "__main__":

@@ -194,13 +194,17 @@ def test_compiling_is_announced_once(capsys):
     [
         ("--help", {"numba", "sklearn", "polars"}),
         ("compare t.csv --a-column a --b-column b", {"sklearn", "pandas", "matplotlib"}),
+        ("ask n.csv --hints h.csv", {"sklearn", "pandas", "matplotlib"}),
     ],
 )
 def test_light_commands_stay_light_and_survive_an_ascii_locale(tmp_path, arguments, absent):
     save(tmp_path / "t.csv", [["a", "b"], ["北", 1], ["北", 1], ["南", 2]])
+    save(tmp_path / "n.csv", [["x", "y"], *np.random.default_rng(0).random((30, 2)).tolist()])
     command = [sys.executable, "-X", "importtime", "-m", "coterie.cli", *arguments.split()]
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = subprocess.run(command, cwd=tmp_path, env=ascii_only, capture_output=True, check=True)
+    done = subprocess.run(
+        command, cwd=tmp_path, env=ascii_only, input=b"q\n", capture_output=True, check=True
+    )
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert "click" in imported
     assert not imported & absent

@@ -6,7 +6,6 @@ from coterie.active.answers import Knowledge
 from coterie.active.questions import Question
 from coterie.algorithms.prototypes.view import centred_view
 from coterie.arrays import Floats, Ints
-from coterie.estimators.fuzzy import AFCC
 
 BORDER = 0.7  # the greatest membership of a row on a border
 PARTNERS = 3  # the nearest rows across it that are tried
@@ -16,6 +15,8 @@ def afcc_question(X: Floats, rows: Ints, k: int, known: Knowledge) -> Question |
     """Among these `rows` of X, the weakest member of the cluster with the largest fuzzy
     hypervolume, paired with the nearest row of the cluster that is its runner-up.
     """
+    from coterie.estimators.fuzzy import AFCC  # the usual strategy needs no scikit-learn
+
     sample, hints = centred_view(X[rows], np.ones(len(rows)))(X[rows]), known.hints
     position = {row: place for place, row in enumerate(rows.tolist())}
     ends = np.array([position.get(row, -1) for row in hints.rows.tolist()], np.int64)[hints.ends]

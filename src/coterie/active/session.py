@@ -11,12 +11,12 @@ from coterie.active.answers import Knowledge, Said
 from coterie.active.questions import Asker, Question
 from coterie.algorithms.assignment import Assignment
 from coterie.algorithms.distinct import distinct_rows
-from coterie.arrays import Ints
-from coterie.auto.estimator import AutoCluster
+from coterie.arrays import Floats, Ints
 from coterie.auto.fit import solver_for
 from coterie.blocks import thread_limit
 from coterie.blocks.distributed import is_dask
 from coterie.estimators.checks import check_choice, check_n_clusters
+from coterie.finite import check_range
 
 STRATEGIES = ("explore", "afcc")
 WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
@@ -66,7 +66,7 @@ class ActiveSession:
         self._strategy, self._trusted, self._n_jobs = strategy, trust_hints, n_jobs
         if is_dask(X):
             raise ValueError("Questions need the rows in memory. Give a sample of the Dask table.")
-        self._X = AutoCluster()._matrix(X).copy()
+        self._X = _own_matrix(X)
         self._assignment: Assignment | None = None
         self._next: list[Question | None] = []
         with thread_limit(n_jobs):
@@ -162,3 +162,19 @@ class ActiveSession:
         asker = Asker(editor, self._probe, draft, self._known)
         questions = (asker.about_structure(evidence), asker.about_border())
         return max(filter(None, questions), key=lambda question: question.worth, default=None)
+
+
+def _own_matrix(X: Any) -> Floats:
+    """A checked copy. A clean matrix spares the command line the import of scikit-learn."""
+    if (
+        type(X) is np.ndarray
+        and X.dtype == float
+        and X.ndim == 2
+        and X.size
+        and np.isfinite(X).all()
+    ):
+        check_range(X)
+        return X.copy()
+    from coterie.auto.estimator import AutoCluster
+
+    return AutoCluster()._matrix(X).copy()

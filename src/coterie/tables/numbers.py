@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -63,7 +64,10 @@ def may_hold_numbers(column: pl.Series) -> bool:
         return True
     if column.dtype not in (pl.String, pl.Categorical):
         return False
-    sample = _tidy(as_text(sample_of(column)))
+    sample = as_text(sample_of(column))
+    if len(sample) and sample.str.contains(_PARTS).all():
+        return True
+    sample = _tidy(sample)
     return 4 * (sample.str.contains(_PARTS) | _is_gap(sample)).sum() >= len(sample) > 0
 
 
@@ -74,6 +78,18 @@ def _tidy(text: pl.Series) -> pl.Series:
 
 def _is_gap(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().is_in(GAP_MARKS)
+
+
+def _parts(cells: pl.Series, wanted: pl.Series) -> pl.DataFrame:
+    text = _tidy(cells.filter(wanted))
+    found = pl.DataFrame({"row": wanted.arg_true(), "text": text}).filter(~_is_gap(text))
+    return found.with_columns(pl.col("text").str.extract_groups(_PARTS)).unnest("text")
+
+
+@cache
+def _no_parts() -> pl.DataFrame:
+    """Made once: each call to Polars costs more than reading a short, clean column."""
+    return _parts(pl.Series([""]), pl.Series([False]))
 
 
 class _Cells:
@@ -104,9 +120,7 @@ class _Cells:
 
     def _take_apart(self, wanted: pl.Series) -> pl.DataFrame:
         assert self.text is not None
-        text = _tidy(self.text.filter(wanted))
-        cells = pl.DataFrame({"row": wanted.arg_true(), "text": text}).filter(~_is_gap(text))
-        return cells.with_columns(pl.col("text").str.extract_groups(_PARTS)).unnest("text")
+        return _parts(self.text, wanted) if wanted.any() else _no_parts()
 
     def doubtful_row(self) -> int | None:
         """The first cell such as 1,234, which is a different number in each style."""

@@ -64,7 +64,7 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column with this name, whatever its letter case, spacing and punctuation."""
-        if name in self.frame.schema:
+        if name in self.frame.columns:
             return name
         key = name_key(name)
         matches = [column for column in self.frame.columns if name_key(column) == key]

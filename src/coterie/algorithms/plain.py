@@ -12,6 +12,7 @@ from coterie.distances import Metric, as_points
 from coterie.neighbors import NeighborIndex
 
 MOST_FEATURES = 3  # beyond this, neighbours do not measure entropy well enough
+_GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2  # of one column with a variance of 1
 _NEIGHBOR = 4
 _DIGAMMA = 1 + 1 / 2 + 1 / 3 - np.euler_gamma  # at _NEIGHBOR
 
@@ -27,7 +28,7 @@ def is_plain_cloud(X: Floats) -> bool:
     if not 1 <= d <= MOST_FEATURES or n <= 10 * _NEIGHBOR:
         return False
     boxed = np.ascontiguousarray((X - X.min(axis=0)) / np.ptp(X, axis=0))
-    gaussian = d / 2 * math.log(2 * math.pi * math.e)
+    gaussian = d * _GAUSSIAN_ENTROPY
     if _has_entropy(as_points(boxed), 0.0) or _has_entropy(as_points(X, "mahalanobis"), gaussian):
         return True
     logs = _unskewed(boxed)
@@ -55,7 +56,7 @@ def _has_minority(boxed: Floats, logs: Floats) -> bool:
     """A small group to one side looks like skew. But then two Gaussians fit better."""
     (n, d), weights = boxed.shape, np.ones(len(boxed))
     volume = np.linalg.slogdet(np.atleast_2d(np.cov(logs.T, ddof=0)))[1]
-    skewed = -logs.sum() - n / 2 * (volume + d * math.log(2 * math.pi * math.e))
+    skewed = -logs.sum() - n * (volume / 2 + d * _GAUSSIAN_ENTROPY)
     white = Metric.fit(boxed, "mahalanobis").embed(boxed)
     outwards = white @ (np.einsum("ij,ij->i", white, white) @ white)
     labels = (outwards.argsort().argsort() >= 0.85 * n).astype(np.int64)

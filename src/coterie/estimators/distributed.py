@@ -22,7 +22,7 @@ Fit = TypeVar("Fit", bound=Callable[..., Any])
 _ROW_PARAMETERS = ("centers", "preference")
 _ROW_VALUES = ("density_", "delta_")
 _CLUSTER_VALUES = ("cluster_centers_", "covariances_")
-_CLUSTER_ROWS = ("center_indices_", "cluster_centers_indices_")
+CLUSTER_ROWS = ("center_indices_", "cluster_centers_indices_")
 
 
 def accepts_dask(fit: Fit) -> Fit:
@@ -126,7 +126,7 @@ def _extend_to_table(model: Any, excerpt: Excerpt, hinted: Ints) -> None:
     attributes = vars(model)
     for name in attributes.keys() & _CLUSTER_VALUES:
         attributes[name] = attributes[name][order]
-    for name in attributes.keys() & _CLUSTER_ROWS:
+    for name in attributes.keys() & CLUSTER_ROWS:
         attributes[name] = positions[attributes[name][order]]
     for name in attributes.keys() & _ROW_VALUES:
         attributes[name] = _overlaid(table, _unknown, positions, attributes[name])

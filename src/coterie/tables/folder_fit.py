@@ -27,7 +27,6 @@ from coterie.tables.results import Results, Tally, membership_columns, preparati
 from coterie.tables.table import Table
 
 _ASSIGNMENT = ("labels_", "confidence_", "runner_up_")
-_CLUSTER_ROWS = ("center_indices_", "cluster_centers_indices_")
 
 
 class _Survey(NamedTuple):
@@ -120,9 +119,11 @@ def _place(
 
 def _on_excerpt(estimator: Any, values: dict[str, Any]) -> Any:
     """A copy of the estimator whose attributes cover the excerpt alone."""
+    from coterie.estimators.distributed import CLUSTER_ROWS  # `predict` loads no scikit-learn
+
     attributes = vars(result := copy(estimator))
     attributes |= values
-    for name in attributes.keys() & _CLUSTER_ROWS:
+    for name in attributes.keys() & CLUSTER_ROWS:
         attributes[name] = np.searchsorted(estimator.sample_indices_, attributes[name])
     chosen = attributes.get("best_estimator_")
     if chosen is not None and not np.array_equal(chosen.labels_, result.labels_):

@@ -13,7 +13,7 @@ from sklearn.mixture import GaussianMixture
 from timing import best_time, header, peak_mib, race, report, seconds
 
 import coterie
-from coterie.blocks import thread_count
+from coterie.parallel import thread_count
 
 
 def blobs(n, features, centers=20, seed=0):

@@ -19,8 +19,8 @@ from sklearn.metrics import adjusted_rand_score
 from timing import header, race
 
 import coterie
-from coterie.tables.prepare import prepare
-from coterie.tables.read import read_table
+from coterie.io.read import read_table
+from coterie.preprocess.prepare import prepare
 
 
 def customers(n, rng):

@@ -7,17 +7,9 @@ from hypothesis import HealthCheck, settings
 
 # Numba notices edits to a kernel's own file only, so the cache is keyed on the shared steps too.
 _SOURCE = Path(__file__).parents[1] / "src" / "coterie"
-_SHARED = [
-    "jit.py",
-    "elementary.py",
-    "distances/folds.py",
-    "neighbors/tree.py",
-    "forest.py",
-    "algorithms/affinity/similarities.py",
-    "algorithms/affinity/state.py",
-    "algorithms/prototypes/rules.py",
-]
-_KEY = hashlib.sha256(b"".join((_SOURCE / name).read_bytes() for name in _SHARED)).hexdigest()[:12]
+_COMPILED = (file.read_bytes() for file in sorted(_SOURCE.rglob("*.py")))
+_SHARED = [code for code in _COMPILED if b"@inlined" in code or b"import numba" in code]
+_KEY = hashlib.sha256(b"".join(_SHARED)).hexdigest()[:12]
 os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"coterie-tests-{_KEY}")))
 
 settings.register_profile(

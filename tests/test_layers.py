@@ -10,12 +10,12 @@ LAYERS = [
     {"cli"},
     {"grouping"},
     {"report", "web"},
-    {"tables", "storage", "plot"},
-    {"auto", "active"},
-    {"estimators"},
-    {"algorithms", "metrics"},
-    {"distances", "neighbors", "hints", "blocks"},
-    {"jit", "elementary", "arrays", "forest", "lazy", "finite"},
+    {"tables", "storage", "plot", "explain", "compare", "active", "estimators"},
+    {"preprocess"},
+    {"io"},
+    {"cluster", "metrics"},
+    {"distances", "neighbors", "hints", "parallel"},
+    {"core"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
 FILES = sorted(file for file in PACKAGE.rglob("*.py") if file != PACKAGE / "__init__.py")

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import make_blobs
 
 import coterie
-from coterie.blocks import map_blocks, reporting_to
+from coterie.parallel import map_blocks, reporting_to
 
 NAMES = ["AutoCluster", "DensityPeaks", "FuzzyCMeans", "MSCAPC", "AffinityPropagation"]
 X = make_blobs(30_000, 4, centers=6, cluster_std=1.5, random_state=0)[0]

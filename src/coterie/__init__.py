@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from coterie.active.session import ActiveSession as ActiveSession
-    from coterie.auto.estimator import AutoCluster as AutoCluster
     from coterie.estimators.affinity import AffinityPropagation as AffinityPropagation
+    from coterie.estimators.auto import AutoCluster as AutoCluster
     from coterie.estimators.bayes import BayesianDensityPeaks as BayesianDensityPeaks
     from coterie.estimators.fuzzy import AFCC as AFCC
     from coterie.estimators.fuzzy import MSCAPC as MSCAPC
@@ -14,17 +14,17 @@ if TYPE_CHECKING:
     from coterie.estimators.fuzzy import CompetitiveAgglomeration as CompetitiveAgglomeration
     from coterie.estimators.fuzzy import FuzzyCMeans as FuzzyCMeans
     from coterie.estimators.peaks import DensityPeaks as DensityPeaks
+    from coterie.estimators.preparer import TablePreparer as TablePreparer
     from coterie.grouping import Grouping as Grouping
     from coterie.grouping import fit_table as fit_table
-    from coterie.storage import load as load
-    from coterie.tables.transformer import TablePreparer as TablePreparer
+    from coterie.storage.archive import load as load
 
 # Names load on first use, because Numba and scikit-learn take over a second to import.
 _HOMES = {
     "Grouping": "grouping",
-    "TablePreparer": "tables.transformer",
+    "TablePreparer": "estimators.preparer",
     "fit_table": "grouping",
-    "load": "storage",
+    "load": "storage.archive",
     "AffinityPropagation": "estimators.affinity",
     "AFCC": "estimators.fuzzy",
     "MSCAPC": "estimators.fuzzy",
@@ -33,7 +33,7 @@ _HOMES = {
     "FuzzyCMeans": "estimators.fuzzy",
     "BayesianDensityPeaks": "estimators.bayes",
     "ActiveSession": "active.session",
-    "AutoCluster": "auto.estimator",
+    "AutoCluster": "estimators.auto",
     "DensityPeaks": "estimators.peaks",
 }
 

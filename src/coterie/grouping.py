@@ -8,20 +8,20 @@ from typing import Any
 
 import polars as pl
 
-from coterie.arrays import Ints
-from coterie.storage import write_model
-from coterie.tables.describe import Group, describe_groups
+from coterie.core.arrays import Ints
+from coterie.explain.describe import Group, describe_groups
+from coterie.explain.summary import summarize
+from coterie.io.hints import read_hints
+from coterie.io.ids import RowIds
+from coterie.io.read import read_table
+from coterie.io.table import Reading, take_options
+from coterie.io.write import Writer, write_files
+from coterie.preprocess.prepare import Overrides, prepare
+from coterie.storage.archive import write_model
 from coterie.tables.fit import Fit, fit_prepared
-from coterie.tables.hints import read_hints
-from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
 from coterie.tables.model import Model
-from coterie.tables.prepare import Overrides, prepare
-from coterie.tables.read import read_table
 from coterie.tables.results import Results, membership_columns, preparation_flags
-from coterie.tables.summary import summarize
-from coterie.tables.table import Reading, take_options
-from coterie.tables.write import Writer, write_files
 
 Place = str | os.PathLike[str]
 

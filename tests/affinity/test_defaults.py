@@ -11,9 +11,9 @@ from support.metrics_by_scipy import METRICS, problem
 from support.textbook_affinity import neighboring_sets, net_similarity
 
 from coterie import AffinityPropagation
-from coterie.algorithms.affinity import costs, search, selection
-from coterie.algorithms.affinity.overlooked import overlooked_exemplars
-from coterie.algorithms.affinity.replay import propagate
+from coterie.cluster.affinity import costs, search, selection
+from coterie.cluster.affinity.rare_exemplars import overlooked_exemplars
+from coterie.cluster.affinity.replay import propagate
 from coterie.distances import as_points
 from coterie.metrics import adjusted_rand_score
 

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
 from coterie import AffinityPropagation
-from coterie.algorithms.affinity import search
-from coterie.algorithms.affinity.replay import Schedule, bytes_needed
+from coterie.cluster.affinity import search
+from coterie.cluster.affinity.replay import Schedule, bytes_needed
 from coterie.distances import as_points
 
 CENTERS = [[30, 0], [0, 30], [-30, -30], [900, 900]]

@@ -11,8 +11,8 @@ from support.metrics_by_scipy import METRICS, problem
 from support.textbook_affinity import dense_exemplars
 
 from coterie import AffinityPropagation, metrics
-from coterie.algorithms.affinity import replay, similarities
-from coterie.algorithms.affinity.median import median_distance
+from coterie.cluster.affinity import replay, similarities
+from coterie.cluster.affinity.median import median_distance
 from coterie.distances import as_points
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs
 
-from coterie.algorithms.summary import summarize
-from coterie.blocks import thread_limit
+from coterie.cluster.sampling.coreset import summarize
 from coterie.distances import as_points
+from coterie.parallel import thread_limit
 
 
 @given(st.integers(1, 200), st.integers(1, 4), st.integers(1, 60), st.integers(0, 99))
@@ -45,7 +45,7 @@ def test_a_matrix_of_distances_is_summarised_without_mixing_clusters():
 def test_splitting_in_rounds_on_threads_gives_the_cells_of_one_at_a_time(n_jobs, monkeypatch):
     X, weights = make_blobs(20_000, 4, random_state=0)[0], np.ones(20_000)
     one_at_a_time = summarize(X, weights, 200)
-    monkeypatch.setattr("coterie.algorithms.summary._BLOCK_VALUES", 1000)
+    monkeypatch.setattr("coterie.cluster.sampling.coreset._BLOCK_VALUES", 1000)
     with thread_limit(n_jobs):
         np.testing.assert_equal(summarize(X, weights, 200), one_at_a_time)
 

@@ -1,13 +1,13 @@
 import polars as pl
 import pytest
 
+from coterie.io.hints import Hint, read_hints
+from coterie.io.hints_file import HintsFile
+from coterie.io.ids import RowIds
+from coterie.io.read import read_table
+from coterie.preprocess.prepare import prepare
 from coterie.tables.conversation import Conversation
-from coterie.tables.hints import Hint, read_hints
-from coterie.tables.hints_file import HintsFile
-from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import prepare
-from coterie.tables.read import read_table
 
 NAMES = ["X1", "X2", "=A1", "007", "a, b", "twin", "twin", None, "#8", "# 9", "東京", "Total"]
 IDS = RowIds(read_table(pl.DataFrame({"id": NAMES})), "id")

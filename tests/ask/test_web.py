@@ -9,10 +9,10 @@ from support.browser import chromium
 from support.commands import refusal, run
 from support.tables import HOSTILE, customers, read_csv, save
 
+from coterie.io.read import read_table
+from coterie.preprocess.prepare import prepare
 from coterie.tables.conversation import Conversation
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import prepare
-from coterie.tables.read import read_table
 from coterie.web import listen
 
 MARKUP = HOSTILE[1] + "{{7*7}}"

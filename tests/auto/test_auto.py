@@ -5,12 +5,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from coterie import MSCAPC, AutoCluster, DensityPeaks, FuzzyCMeans
-from coterie.algorithms.prototypes.mixture import Mixture, moments_of
-from coterie.algorithms.prototypes.roots import inverse_roots, merged_log_volumes
-from coterie.algorithms.prototypes.rules import POSTERIOR, Rule
-from coterie.algorithms.prototypes.sweep import Tiles
-from coterie.auto.idle import idle_columns
-from coterie.auto.measures import agreements
+from coterie.cluster.auto.measures import agreements
+from coterie.cluster.auto.screening import uninformative_columns
+from coterie.cluster.prototypes.mixture import Mixture, moments_of
+from coterie.cluster.prototypes.roots import inverse_roots, merged_log_volumes
+from coterie.cluster.prototypes.rules import POSTERIOR, Rule
+from coterie.cluster.prototypes.sweep import Tiles
 
 
 def crossing_gaussians():
@@ -154,7 +154,7 @@ def groups_beside_idle_columns(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_columns_that_hold_no_groups_neither_split_nor_blur_them(seed):
     X, y = groups_beside_idle_columns(seed)
-    assert idle_columns(X).tolist() == [False, False, True, True, True]
+    assert uninformative_columns(X).tolist() == [False, False, True, True, True]
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.97
 
 
@@ -172,8 +172,8 @@ def test_a_column_is_not_idle_with_two_humps_two_values_or_a_bent_tie():
     x, noise = rng.normal(size=(2, 1000))
     humps, flags = rng.normal(size=1000) + 6 * rng.integers(2, size=1000), rng.random(1000) < 0.5
     X = np.column_stack([x, x**2 + rng.normal(size=1000) / 3, humps, flags, noise])
-    assert idle_columns(X).tolist() == [False, False, False, False, True]
-    assert not idle_columns(rng.normal(size=(1000, 6))).any()
+    assert uninformative_columns(X).tolist() == [False, False, False, False, True]
+    assert not uninformative_columns(rng.normal(size=(1000, 6))).any()
 
 
 @pytest.mark.parametrize("method", [AutoCluster, DensityPeaks])

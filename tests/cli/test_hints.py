@@ -3,9 +3,9 @@ import pytest
 from support.commands import refusal, run, run_json
 from support.tables import customers, read_csv, save
 
-from coterie.tables.hints import read_hints
-from coterie.tables.ids import RowIds
-from coterie.tables.read import read_table
+from coterie.io.hints import read_hints
+from coterie.io.ids import RowIds
+from coterie.io.read import read_table
 
 HEADER = ["a", "b", "relation"]
 

@@ -1,7 +1,7 @@
 import pytest
 from distributed import Client, LocalCluster
 
-from coterie.algorithms import excerpt
+from coterie.cluster.sampling import subsample as excerpt
 
 
 @pytest.fixture

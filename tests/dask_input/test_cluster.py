@@ -11,8 +11,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 import coterie
-from coterie.algorithms.excerpt import TableSweep
 from coterie.cli import main
+from coterie.cluster.sampling.subsample import TableSweep
 
 CENTERS = [[0, 0], [9, 0], [0, 9]]
 X, TRUTH = make_blobs([30_000, 25_000, 20_000], centers=CENTERS, cluster_std=1.5, random_state=0)

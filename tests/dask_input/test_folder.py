@@ -9,9 +9,9 @@ import pytest
 from click.testing import CliRunner
 from sklearn.datasets import make_blobs
 
-from coterie.algorithms import excerpt
 from coterie.cli import main
-from coterie.tables import folder
+from coterie.cluster.sampling import subsample as excerpt
+from coterie.io import folder
 
 X, TRUTH = make_blobs([3000, 2000, 1000], centers=[[0, 0], [20, 0], [0, 20]], random_state=0)
 ORDER = np.argsort(TRUTH, kind="stable")  # so that no file shows all the groups

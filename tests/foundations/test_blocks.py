@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from coterie.blocks import map_blocks, map_tasks, thread_limit
+from coterie.parallel import map_blocks, map_tasks, thread_limit
 
 
 def test_results_come_in_block_order_also_when_nested():

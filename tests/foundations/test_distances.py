@@ -4,8 +4,8 @@ from scipy.spatial.distance import cdist
 from support.metrics_by_scipy import METRICS, problem
 
 from coterie import elementary
+from coterie.core.jit import kernel
 from coterie.distances import as_points
-from coterie.jit import kernel
 
 
 @pytest.mark.parametrize("features", [2, 3, 4, 8, 40])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 from support.metrics_by_scipy import METRICS, problem
 
-from coterie.algorithms.distinct import distinct_in_matrix, distinct_rows
+from coterie.cluster.sampling.distinct import distinct_in_matrix, distinct_rows
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 

@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, make_blobs
 
 from coterie import MSCAPC, FuzzyCMeans
-from coterie.algorithms.fuzzy.penalty import HintedRows, Penalty
-from coterie.algorithms.prototypes.moments import Prototypes
-from coterie.algorithms.prototypes.rules import COMPETING, FUZZY, Rule
-from coterie.algorithms.prototypes.sweep import Tiles
+from coterie.cluster.fuzzy.penalty import HintedRows, Penalty
+from coterie.cluster.prototypes.moments import Prototypes
+from coterie.cluster.prototypes.rules import COMPETING, FUZZY, Rule
+from coterie.cluster.prototypes.sweep import Tiles
 from coterie.hints import Hints
 
 RNG = np.random.default_rng(0)

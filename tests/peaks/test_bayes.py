@@ -8,7 +8,7 @@ from sklearn.metrics import silhouette_score
 from sklearn.neighbors import NearestNeighbors
 
 from coterie import BayesianDensityPeaks, DensityPeaks
-from coterie.algorithms.optimizer import expected_improvement, maximize
+from coterie.cluster.peaks.optimizer import expected_improvement, maximize
 
 MOONS = make_moons(300, noise=0.09, random_state=1)[0]
 

@@ -8,11 +8,11 @@ from support.tables import HOSTILE, customers
 
 import coterie
 from coterie.grouping import Grouping
+from coterie.io.read import read_table
+from coterie.preprocess.prepare import prepare
 from coterie.report.rowmap import draw_map
 from coterie.tables.fit import Fit
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import prepare
-from coterie.tables.read import read_table
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from coterie import MSCAPC, ActiveSession, AutoCluster, DensityPeaks, FuzzyCMeans
-from coterie.algorithms.outposts import find_outposts
-from coterie.algorithms.strays import find_strays
+from coterie.cluster.sampling.extreme_outliers import find_extreme_outliers
+from coterie.cluster.sampling.rare_clusters import find_rare_clusters
 from coterie.metrics import adjusted_rand_score
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -43,7 +43,7 @@ def test_a_far_row_can_be_tied_to_a_near_one(method):
 
 
 def test_a_long_tail_has_no_strays():
-    assert not len(find_strays(np.random.default_rng(0).lognormal(0, 3, (5000, 2))).radii)
+    assert not len(find_extreme_outliers(np.random.default_rng(0).lognormal(0, 3, (5000, 2))).radii)
 
 
 def test_clusters_that_rounding_hides_are_refused():
@@ -54,7 +54,7 @@ def test_clusters_that_rounding_hides_are_refused():
 def test_copies_of_one_far_row_are_an_outpost():
     X = np.vstack([np.random.default_rng(0).normal(size=(20_000, 8)), np.full(8, 100.0)])
     weights = np.append(np.ones(20_000), 30)
-    assert np.flatnonzero(find_outposts(X, weights, 2000).locate(X) >= 0).tolist() == [20_000]
+    assert np.flatnonzero(find_rare_clusters(X, weights, 2000).locate(X) >= 0).tolist() == [20_000]
 
 
 @pytest.mark.parametrize("method", [FuzzyCMeans, MSCAPC])
@@ -99,5 +99,5 @@ def test_a_far_row_does_not_make_a_matrix_depend_on_its_order():
 def test_a_broad_cloud_beside_a_pinpoint_is_not_a_crowd_of_strays(method):
     rng = np.random.default_rng(0)
     X = np.vstack([rng.normal(0, 1e-3, (280, 2)), rng.normal(10, 1, (15, 2))])
-    assert not len(find_strays(X).radii)
+    assert not len(find_extreme_outliers(X).radii)
     assert method(2).fit(X).labels_.tolist() == [0] * 280 + [1] * 15

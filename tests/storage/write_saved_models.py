@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.tables import customers
 
 import coterie
-from coterie.storage import FORMAT_VERSION
+from coterie.storage.archive import FORMAT_VERSION
 from coterie.tables.methods import METHODS
 
 if __name__ == "__main__":

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from coterie.tables.numbers import read_numbers
-from coterie.tables.table import Table
-from coterie.tables.wording import InputError
+from coterie.core.wording import InputError
+from coterie.io.numbers import read_numbers
+from coterie.io.table import Table
 
 NAN = np.nan
 

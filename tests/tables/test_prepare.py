@@ -10,9 +10,9 @@ from sklearn.pipeline import make_pipeline
 from support.tables import customers, same_partition, save
 
 import coterie
-from coterie.tables.prepare import Overrides, prepare
-from coterie.tables.read import read_table
-from coterie.tables.wording import InputError
+from coterie.core.wording import InputError
+from coterie.io.read import read_table
+from coterie.preprocess.prepare import Overrides, prepare
 
 N = 150
 RNG = np.random.default_rng(0)

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.tables import cells_of, csv_text, customers, save
 
-from coterie.tables import limits
-from coterie.tables.read import read_table
-from coterie.tables.table import Reading
-from coterie.tables.wording import InputError
+from coterie.core.wording import InputError
+from coterie.io import limits
+from coterie.io.read import read_table
+from coterie.io.table import Reading
 
 HEADER, *BODY = CELLS = cells_of(customers())
 TEXT = csv_text(CELLS)
@@ -201,7 +201,7 @@ def test_limits(read, tmp_path, monkeypatch):
         read_table(tmp_path / "far.xlsx")
     with zipfile.ZipFile(tmp_path / "packed.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", bytes(100_000))
-    monkeypatch.setattr("coterie.tables.workbook.MAX_BYTES", 10_000)
+    monkeypatch.setattr("coterie.io.workbook.MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="100,000 bytes unpacked"):
         read_table(tmp_path / "packed.xlsx")
     monkeypatch.setattr(limits, "MAX_CELLS", 100)

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from support.tables import HOSTILE, read_csv
 
-from coterie.tables.wording import InputError
-from coterie.tables.write import table_writer, write_files
+from coterie.core.wording import InputError
+from coterie.io.write import table_writer, write_files
 
 
 def written(path, frame, numeric=()):

@@ -4,8 +4,8 @@ import numpy as np
 
 from coterie.active.answers import Knowledge
 from coterie.active.questions import Question
-from coterie.algorithms.prototypes.view import centred_view
-from coterie.arrays import Floats, Ints
+from coterie.cluster.prototypes.transform import centring
+from coterie.core.arrays import Floats, Ints
 
 BORDER = 0.7  # the greatest membership of a row on a border
 PARTNERS = 3  # the nearest rows across it that are tried
@@ -17,7 +17,7 @@ def afcc_question(X: Floats, rows: Ints, k: int, known: Knowledge) -> Question |
     """
     from coterie.estimators.fuzzy import AFCC  # the usual strategy needs no scikit-learn
 
-    sample, hints = centred_view(X[rows], np.ones(len(rows)))(X[rows]), known.hints
+    sample, hints = centring(X[rows], np.ones(len(rows)))(X[rows]), known.hints
     position = {row: place for place, row in enumerate(rows.tolist())}
     ends = np.array([position.get(row, -1) for row in hints.rows.tolist()], np.int64)[hints.ends]
     inside = (ends >= 0).all(axis=1)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Ints
+from coterie.core.arrays import Ints
 from coterie.hints import Hints
 
 

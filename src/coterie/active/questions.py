@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.active.answers import Knowledge
-from coterie.arrays import Bools, Floats, Ints
-from coterie.auto.edits import Draft, Editor, Evidence
+from coterie.cluster.auto.edits import Draft, Editor, Evidence
+from coterie.core.arrays import Bools, Floats, Ints
 
 TRIED, WEIGHED = 12, 150  # the edits that propose a question, and those that it is judged by
 UNSURE_DISCOUNT = 0.3  # on a question between clusters that a person could not tell apart before
@@ -87,7 +87,7 @@ class Asker:
                 for partner in self._typical(labels == cluster, reuse=True):
                     if self._is_open(row, partner):
                         doubt = min(0.5, 1 + LEAST_DOUBT - sureness[row])
-                        worth = 2 * doubt / len(self.editor.search.field.X)
+                        worth = 2 * doubt / len(self.editor.search.data.X)
                         return self._question(row, partner, "border", worth)
         return None
 

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 from coterie.active.afcc import afcc_question
 from coterie.active.answers import Knowledge, Said
 from coterie.active.questions import Asker, Question
-from coterie.algorithms.assignment import Assignment
-from coterie.algorithms.distinct import distinct_rows
-from coterie.arrays import Floats, Ints
-from coterie.auto.fit import solver_for
-from coterie.blocks import thread_limit
-from coterie.blocks.distributed import is_dask
-from coterie.estimators.checks import check_choice, check_n_clusters
-from coterie.finite import check_range
+from coterie.cluster.assignment import Assignment
+from coterie.cluster.auto.fit import solver_for
+from coterie.cluster.sampling.distinct import distinct_rows
+from coterie.core.arrays import Floats, Ints
+from coterie.core.finite import check_range
+from coterie.core.parameters import check_choice, check_n_clusters
+from coterie.parallel import thread_limit
+from coterie.parallel.distributed import is_dask
 
 STRATEGIES = ("explore", "afcc")
 WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
@@ -175,6 +175,6 @@ def _own_matrix(X: Any) -> Floats:
     ):
         check_range(X)
         return X.copy()
-    from coterie.auto.estimator import AutoCluster
+    from coterie.estimators.auto import AutoCluster
 
     return AutoCluster()._matrix(X).copy()

@@ -11,7 +11,7 @@ from coterie.cli.compare import compare
 from coterie.cli.demo import demo
 from coterie.cli.fit import fit
 from coterie.cli.predict import predict
-from coterie.tables.wording import InputError, printable
+from coterie.core.wording import InputError, printable
 
 INTERRUPTED = 130
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.tables.wording import InputError, counted, percent
+from coterie.core.wording import InputError, counted, percent
 
 
 @click.command()
@@ -46,12 +46,12 @@ def ask(
     from coterie.cli.progress import working
     from coterie.cli.questions import ask_in_terminal
     from coterie.cli.summary import print_written
-    from coterie.tables.hints_file import check_hints_name
+    from coterie.io.hints_file import check_hints_name
+    from coterie.io.read import read_table
+    from coterie.io.table import Reading, take_options
+    from coterie.io.write import check_format, check_outputs, write_files
+    from coterie.preprocess.prepare import Overrides, prepare
     from coterie.tables.methods import Settings
-    from coterie.tables.prepare import Overrides, prepare
-    from coterie.tables.read import read_table
-    from coterie.tables.table import Reading, take_options
-    from coterie.tables.write import check_format, check_outputs, write_files
 
     if web and not find_spec("flask"):
         raise InputError("--web needs Flask. Install coterie with its extra: coterie[web].")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.tables.wording import InputError
+from coterie.core.wording import InputError
 
 
 @click.command()
@@ -32,12 +32,12 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     from coterie.cli.comparison import print_comparison
     from coterie.cli.progress import working
     from coterie.cli.summary import print_result
+    from coterie.compare.comparison import compare_tables
+    from coterie.compare.detect_columns import Pairing
+    from coterie.io.read import read_table
+    from coterie.io.table import Reading, take_options
+    from coterie.io.write import check_format, check_outputs, table_writer, write_files
     from coterie.metrics import contingency_table
-    from coterie.tables.comparison import compare_tables
-    from coterie.tables.read import read_table
-    from coterie.tables.sides import Pairing
-    from coterie.tables.table import Reading, take_options
-    from coterie.tables.write import check_format, check_outputs, table_writer, write_files
 
     reading, pairing = take_options(Reading, given), Pairing(**given)
     two_columns = pairing.a_column != pairing.b_column

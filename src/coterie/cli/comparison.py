@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from coterie.cli.terminal import grid, heading, say, section, shortened
-from coterie.tables.wording import counted, listed, percent, printable, quoted
+from coterie.core.wording import counted, listed, percent, printable, quoted
 
 _MOST_GROUPS = 12
 _SCORES = {

@@ -14,7 +14,7 @@ from coterie.cli.fit import run_fit
 @options.as_json
 def demo(**given: Any) -> None:
     """Find the groups in an invented table of customers."""
+    from coterie.io.table import Table
     from coterie.tables.demo import demo_table
-    from coterie.tables.table import Table
 
     run_fit(Table(demo_table(), "Invented customers"), [], **given)

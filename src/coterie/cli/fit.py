@@ -53,14 +53,14 @@ def run_fit(
 ) -> None:
     from coterie.cli.progress import working
     from coterie.cli.summary import print_result, print_summary
-    from coterie.tables.write import check_format, check_outputs
+    from coterie.io.write import check_format, check_outputs
 
     check_outputs([output, report, save], inputs)
     check_format(output)
     with working("Reading") as bar:
         from coterie.grouping import fit_table
-        from coterie.tables.read import read_table
-        from coterie.tables.table import Reading, take_options
+        from coterie.io.read import read_table
+        from coterie.io.table import Reading, take_options
 
         table = read_table(table, take_options(Reading, given))
         check_format(output, table.n_rows)

@@ -8,21 +8,21 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from coterie.blocks import reporting_to
 from coterie.cli.progress import Bar, working
 from coterie.cli.summary import print_placed, print_result, print_summary
+from coterie.core.wording import InputError
+from coterie.explain.describe import describe_groups
+from coterie.explain.summary import summarize
 from coterie.grouping import report_and_model
-from coterie.storage import load
-from coterie.tables.describe import describe_groups
-from coterie.tables.folder import Folder
+from coterie.io.folder import Folder
+from coterie.io.hints import read_hints
+from coterie.io.table import take_options
+from coterie.parallel import reporting_to
+from coterie.preprocess.prepare import Overrides
+from coterie.storage.archive import load
 from coterie.tables.folder_fit import fit_folder
 from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
-from coterie.tables.hints import read_hints
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import Overrides
-from coterie.tables.summary import summarize
-from coterie.tables.table import take_options
-from coterie.tables.wording import InputError
 
 
 def fit(

@@ -33,10 +33,10 @@ def predict(
         return
     from coterie.cli.progress import working
     from coterie.cli.summary import print_placed, print_result
-    from coterie.storage import load
-    from coterie.tables.read import read_table
-    from coterie.tables.table import Reading
-    from coterie.tables.write import check_format, check_outputs, write_files
+    from coterie.io.read import read_table
+    from coterie.io.table import Reading
+    from coterie.io.write import check_format, check_outputs, write_files
+    from coterie.storage.archive import load
 
     check_outputs([output], [model, table])
     check_format(output)

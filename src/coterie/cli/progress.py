@@ -9,7 +9,7 @@ from numba.core import event
 from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
-from coterie.blocks import reporting_to
+from coterie.parallel import reporting_to
 
 COMPILING = "Compiling for this machine, which happens once. Later runs start faster."
 

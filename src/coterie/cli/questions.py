@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from coterie.cli.terminal import grid, heading, say
-from coterie.tables.contrast import contrast
-from coterie.tables.wording import InputError, counted, listed, quoted
+from coterie.core.wording import InputError, counted, listed, quoted
+from coterie.explain.differences import contrast
 
 if TYPE_CHECKING:
     from coterie.tables.conversation import Conversation

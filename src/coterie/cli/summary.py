@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coterie.cli.terminal import grid, heading, print_json, say, section, shortened
-from coterie.tables.wording import caption, counted, percent, printable, quoted
+from coterie.core.wording import caption, counted, percent, printable, quoted
 
 _MOST_DESCRIBED = 20
 _MOST_LISTED = 100

@@ -13,7 +13,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from coterie.tables.wording import printable
+from coterie.core.wording import printable
 
 
 def _console() -> Console:

@@ -10,10 +10,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks import map_blocks
+from coterie.core.arrays import Floats, Ints
 from coterie.distances.metric import Metric
 from coterie.distances.points import Coordinates
+from coterie.parallel import map_blocks
 
 TILE_CELLS = 1 << 17  # a tile of this many distances stays in a core's own cache
 _LANDMARKS = 32

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
-from coterie.arrays import Floats
-from coterie.elementary import power
-from coterie.jit import inlined, kernel
+from coterie.core.arrays import Floats
+from coterie.core.fastmath import power
+from coterie.core.jit import inlined, kernel
 
 
 class Squares(NamedTuple):

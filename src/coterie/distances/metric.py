@@ -5,9 +5,9 @@ from numbers import Real
 
 import numpy as np
 
-from coterie.arrays import Floats
-from coterie.blocks import fill_rows
+from coterie.core.arrays import Floats
 from coterie.distances.folds import Fold, minkowski_fold
+from coterie.parallel import fill_rows
 
 # name: (Minkowski's p, the power of that distance, its factor)
 _DEFINITIONS = {

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import kernel
 from coterie.distances.folds import Squares, fill_pairs, fill_tile
 from coterie.distances.metric import Metric
-from coterie.jit import kernel
 
 PRODUCT_FEATURES = 20  # from here on, a matrix product beats direct differences
 

@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from coterie.algorithms.affinity.fit import Clustering, cluster
-from coterie.algorithms.affinity.problem import Problem
-from coterie.algorithms.affinity.search import Settings
-from coterie.algorithms.assignment import Assignment
-from coterie.arrays import Floats, Ints
-from coterie.blocks import thread_limit
+from coterie.cluster.affinity.fit import Clustering, cluster
+from coterie.cluster.affinity.problem import Problem
+from coterie.cluster.affinity.search import Settings
+from coterie.cluster.assignment import Assignment
+from coterie.core.arrays import Floats, Ints
+from coterie.core.parameters import check_choice, check_number
 from coterie.estimators.base import Clusterer, check_weights
-from coterie.estimators.checks import check_choice, check_number
 from coterie.estimators.distributed import accepts_dask
+from coterie.parallel import thread_limit
 
 
 class AffinityPropagation(Clusterer):

@@ -7,13 +7,13 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from coterie.algorithms.assignment import Assigner, Assignment
-from coterie.algorithms.excerpt import Excerpt
-from coterie.arrays import Floats, Ints
-from coterie.blocks import thread_limit
-from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask
-from coterie.estimators.checks import check_n_clusters, generator
-from coterie.finite import check_finite, check_range
+from coterie.cluster.assignment import Assigner, Assignment
+from coterie.cluster.sampling.subsample import Subsample
+from coterie.core.arrays import Floats, Ints
+from coterie.core.finite import check_finite, check_range
+from coterie.core.parameters import check_n_clusters, generator
+from coterie.parallel import thread_limit
+from coterie.parallel.distributed import DaskBlocks, as_dask_array, is_dask
 
 _FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
 
@@ -39,9 +39,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The cluster of each row."""
         return self.assign(X).labels
 
-    def _matrix(self, X: ArrayLike | Excerpt, reset: bool = True) -> Floats:
+    def _matrix(self, X: ArrayLike | Subsample, reset: bool = True) -> Floats:
         """X as a finite, writable float64 matrix in C order (kernels compile once for that)."""
-        X = X.matrix if isinstance(X, Excerpt) else X
+        X = X.matrix if isinstance(X, Subsample) else X
         matrix = validate_data(
             self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
         )

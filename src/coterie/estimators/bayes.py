@@ -6,14 +6,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coterie.algorithms.peaks.ground import Ground
-from coterie.algorithms.peaks.tuning import tightness, tune
-from coterie.arrays import Floats, Ints
-from coterie.blocks import thread_limit
-from coterie.estimators.checks import check_choice, check_number
+from coterie.cluster.peaks.training_sample import TrainingSample
+from coterie.cluster.peaks.tuning import tightness, tune
+from coterie.core.arrays import Floats, Ints
+from coterie.core.parameters import check_choice, check_number
 from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.peaks import PeaksClusterer
 from coterie.metrics import silhouette_score
+from coterie.parallel import thread_limit
 
 EXACT_ROWS = 10_000  # each trial takes time in proportion to the square of this
 
@@ -82,22 +82,22 @@ class BayesianDensityPeaks(PeaksClusterer):
             check_choice("objective", self.objective, ("leak", "silhouette"))
         matrix = self._matrix(X)
         with thread_limit(self.n_jobs):
-            ground = self._ground(matrix, EXACT_ROWS)
+            training = self._training_sample(matrix, EXACT_ROWS)
             best, self.history_ = tune(
-                ground.terrain,
-                self._pair_distances(ground.terrain),
-                self.n_clusters or ground.terrain.clusters().max() + 1,
+                training.density_graph,
+                self._pair_distances(training.density_graph),
+                self.n_clusters or training.density_graph.clusters().max() + 1,
                 self.density == "gaussian",
-                lambda labels: self._score(ground, labels),
+                lambda labels: self._score(training, labels),
                 self.n_calls,
             )
-            self._publish_peaks(ground, best.graph, best.labels, best.centers, best.cutoff)
+            self._publish_peaks(training, best.graph, best.labels, best.centers, best.cutoff)
         return self
 
-    def _score(self, ground: Ground, labels: Ints) -> float:
+    def _score(self, training: TrainingSample, labels: Ints) -> float:
         if self.objective == "leak":
-            return tightness(ground.terrain, labels)
-        X, rows, _, sample = ground
+            return tightness(training.density_graph, labels)
+        X, rows, _, sample = training
         X, labels = (X, labels[rows.inverse]) if sample is None else (X[rows.first[sample]], labels)
         if callable(self.objective):
             score = float(self.objective(X, labels))

@@ -7,15 +7,15 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from coterie.algorithms.assignment import Assigner, Assignment
-from coterie.algorithms.excerpt import Excerpt
-from coterie.algorithms.renumbered import with_numbers
-from coterie.arrays import Floats, Ints
-from coterie.blocks import thread_limit
-from coterie.blocks.distributed import DaskBlocks, as_dask_array, is_dask, within
+from coterie.cluster.assigners.renumbered import with_numbers
+from coterie.cluster.assignment import Assigner, Assignment
+from coterie.cluster.sampling.subsample import Subsample
+from coterie.core.arrays import Floats, Ints
 from coterie.estimators.base import Clusterer, lazy_assignment
 from coterie.hints import MOST_HINTS, Contradiction, Hints
 from coterie.hints.pairs import is_unknown
+from coterie.parallel import thread_limit
+from coterie.parallel.distributed import DaskBlocks, as_dask_array, is_dask, within
 
 Fit = TypeVar("Fit", bound=Callable[..., Any])
 
@@ -26,7 +26,7 @@ CLUSTER_ROWS = ("center_indices_", "cluster_centers_indices_")
 
 
 def accepts_dask(fit: Fit) -> Fit:
-    """Let an estimator's `fit` take a Dask array or frame. It is then handed an `Excerpt`."""
+    """Let an estimator's `fit` take a Dask array or frame. It is then handed an `Subsample`."""
     signature = inspect.signature(fit)
 
     @wraps(fit)
@@ -53,7 +53,7 @@ def _fit_table(model: Any, fit: Callable[..., Any], X: Any, given: dict[str, Any
     known_rows, known_labels = _known(table, given.get("known_labels"))
     pinned = np.unique(np.concatenate([known_rows, *map(np.ravel, pairs.values())]))
     with thread_limit(model.n_jobs):
-        excerpt = Excerpt.of(table, pinned, _generator(model))
+        excerpt = Subsample.of(table, pinned, _generator(model))
     positions = excerpt.positions
 
     given |= {name: np.searchsorted(positions, rows) for name, rows in pairs.items()}
@@ -108,7 +108,7 @@ def _known(table: DaskBlocks, labels: Any) -> tuple[Ints, Any]:
     return DaskBlocks.of({"known_labels": array}).reduce(find, join)
 
 
-def _extend_to_table(model: Any, excerpt: Excerpt, hinted: Ints) -> None:
+def _extend_to_table(model: Any, excerpt: Subsample, hinted: Ints) -> None:
     """Number the clusters by their sizes in the table, and give the attributes every row."""
     table, positions, count = excerpt.table, excerpt.positions, model.n_clusters_
     fitted = Assignment(model.labels_, model.confidence_, model.runner_up_)

@@ -8,20 +8,20 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from coterie.algorithms.distinct import Distinct, distinct_rows
-from coterie.algorithms.excerpt import Excerpt
-from coterie.algorithms.fuzzy.fit import fit_fuzzy
-from coterie.algorithms.fuzzy.penalty import Penalty
-from coterie.algorithms.fuzzy.start import Plan
-from coterie.algorithms.prototypes.model import PrototypeModel
-from coterie.arrays import Floats
-from coterie.blocks import thread_limit
-from coterie.blocks.distributed import is_dask
+from coterie.cluster.fuzzy.fit import fit_fuzzy
+from coterie.cluster.fuzzy.penalty import Penalty
+from coterie.cluster.fuzzy.start import Plan
+from coterie.cluster.prototypes.model import PrototypeModel
+from coterie.cluster.sampling.distinct import Distinct, distinct_rows
+from coterie.cluster.sampling.subsample import Subsample
+from coterie.core.arrays import Floats
+from coterie.core.parameters import MOST_CLUSTERS, MOST_FEATURES, check_features, check_number
 from coterie.estimators.base import Clusterer
-from coterie.estimators.checks import MOST_CLUSTERS, MOST_FEATURES, check_features, check_number
 from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
 from coterie.hints import Hints
+from coterie.parallel import thread_limit
+from coterie.parallel.distributed import is_dask
 
 MOST_SHAPED_FEATURES = 512  # where each cluster has a covariance
 COLLAPSED = 1.1  # times an even share: a row's greatest share once the centres have fallen together
@@ -63,7 +63,7 @@ class _FuzzyClusterer(Clusterer):
             )
         most_features = MOST_SHAPED_FEATURES if plan.mahalanobis else MOST_FEATURES
         check_features(type(self).__name__, X.shape[1], most_features)
-        excerpt = given if isinstance(given, Excerpt) else None
+        excerpt = given if isinstance(given, Subsample) else None
         with thread_limit(self.n_jobs):
             fitted = fit_fuzzy(X, rows, hints, plan, self._generator(), excerpt)
         model, assignment, memberships = fitted

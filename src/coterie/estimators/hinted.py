@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from coterie.algorithms.distinct import Distinct, distinct_rows
-from coterie.arrays import Floats
-from coterie.blocks import thread_limit
+from coterie.cluster.sampling.distinct import Distinct, distinct_rows
+from coterie.core.arrays import Floats
+from coterie.core.parameters import check_choice
 from coterie.estimators.base import Clusterer
-from coterie.estimators.checks import check_choice
 from coterie.estimators.distributed import accepts_dask
 from coterie.hints import Hints
+from coterie.parallel import thread_limit
 
 
 class BrokenHintsWarning(UserWarning):

@@ -6,19 +6,19 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coterie.algorithms.assignment import numbering
-from coterie.algorithms.distinct import Distinct, distinct_points
-from coterie.algorithms.nearest_rows import NearestRows
-from coterie.algorithms.peaks import classic, decision
-from coterie.algorithms.peaks.ground import Ground, exact_rows, sampled_ground
-from coterie.algorithms.peaks.terrain import Terrain
-from coterie.algorithms.sample import enough_for
-from coterie.arrays import Bools, Floats, Ints
-from coterie.blocks import thread_limit
+from coterie.cluster.assigners.nearest_rows import NearestRows
+from coterie.cluster.assignment import numbering
+from coterie.cluster.peaks import classic, decision
+from coterie.cluster.peaks.density_graph import DensityGraph
+from coterie.cluster.peaks.training_sample import TrainingSample, exact_rows, sampled_training
+from coterie.cluster.sampling.distinct import Distinct, distinct_points
+from coterie.cluster.sampling.sample import enough_for
+from coterie.core.arrays import Bools, Floats, Ints
+from coterie.core.parameters import check_choice, check_features, check_number
 from coterie.distances import Coordinates
 from coterie.estimators.base import Clusterer
-from coterie.estimators.checks import check_choice, check_features, check_number
 from coterie.estimators.distributed import accepts_dask
+from coterie.parallel import thread_limit
 
 MOST_QUADRATIC_ROWS = 500_000
 MOST_SQUARABLE = 1e140  # and its inverse is the least
@@ -32,7 +32,7 @@ class PeaksClusterer(Clusterer):
     halo: bool
     summarize: bool | str
 
-    def _ground(self, X: Floats, most_rows: float | None = None) -> Ground:
+    def _training_sample(self, X: Floats, most_rows: float | None = None) -> TrainingSample:
         """Sampled if there are more distinct rows than `most_rows`, or than suits a search."""
         check_choice("halo", self.halo, (False, True))
         check_choice("summarize", self.summarize, ("auto", False))
@@ -45,33 +45,33 @@ class PeaksClusterer(Clusterer):
         most, size = exact_rows(points) if most_rows is None else (most_rows, most_rows)
         most, size = enough_for(k, most), enough_for(k, size)
         if self.summarize and isinstance(points, Coordinates) and len(points) > most:
-            return sampled_ground(X, rows, points, int(size), self._generator())
-        return Ground(X, rows, Terrain(points, rows.weights))
+            return sampled_training(X, rows, points, int(size), self._generator())
+        return TrainingSample(X, rows, DensityGraph(points, rows.weights))
 
-    def _pair_distances(self, terrain: Terrain) -> Floats:
-        if len(terrain.weights) > MOST_QUADRATIC_ROWS:
+    def _pair_distances(self, density_graph: DensityGraph) -> Floats:
+        if len(density_graph.weights) > MOST_QUADRATIC_ROWS:
             raise ValueError(
                 f"A cutoff that is a quantile makes the work grow with the square of the rows, so "
                 f"it takes at most {MOST_QUADRATIC_ROWS:,} distinct ones, and there are "
-                f"{len(terrain.weights):,}. Use the default settings, or give a small cutoff."
+                f"{len(density_graph.weights):,}. Use the default settings, or give a small cutoff."
             )
-        return classic.pair_distances(terrain.index.points, self._generator())
+        return classic.pair_distances(density_graph.index.points, self._generator())
 
     def _publish_peaks(
         self,
-        ground: Ground,
+        training: TrainingSample,
         graph: decision.DecisionGraph,
         labels: Ints,
         centers: Ints,
         cutoff: float | None,
     ) -> None:
-        X, rows, terrain, sample = ground
-        noise = self._halo(terrain, graph.density, labels, cutoff)
+        X, rows, density_graph, sample = training
+        noise = self._halo(density_graph, graph.density, labels, cutoff)
         if noise is not None:
             noise[centers] = False
-        assigner = NearestRows(terrain.index.points.stored(), labels, noise)
+        assigner = NearestRows(density_graph.index.points.stored(), labels, noise)
         if sample is None:
-            placed, fitted = assigner.assign_fitted(terrain.landscape.neighbors), rows.first
+            placed, fitted = assigner.assign_fitted(density_graph.knn_density.neighbors), rows.first
         else:
             placed, fitted = assigner.assign(X).take(rows.first), rows.first[sample]
             self.sample_indices_ = np.sort(fitted)
@@ -91,14 +91,14 @@ class PeaksClusterer(Clusterer):
         )
 
     def _halo(
-        self, terrain: Terrain, density: Floats, labels: Ints, cutoff: float | None
+        self, density_graph: DensityGraph, density: Floats, labels: Ints, cutoff: float | None
     ) -> Bools | None:
         if not self.halo:
             return None
         if cutoff is not None:
-            return classic.halo_within(terrain.index, density, labels, cutoff)
-        land = terrain.landscape
-        return classic.halo_among(land.neighbors.rows[:, : land.scale], density, labels)
+            return classic.halo_within(density_graph.index, density, labels, cutoff)
+        knn = density_graph.knn_density
+        return classic.halo_among(knn.neighbors.rows[:, : knn.scale], density, labels)
 
 
 class DensityPeaks(PeaksClusterer):
@@ -185,20 +185,30 @@ class DensityPeaks(PeaksClusterer):
             # A sample would change what a cutoff, a threshold or a chosen row means.
             by_hand = (self.centers, self.min_density, self.min_delta)
             plain = self.density == "knn" and all(choice is None for choice in by_hand)
-            ground = self._ground(matrix, None if plain else np.inf)
-            rows, terrain, k = ground.rows, ground.terrain, int(self.n_clusters or 0) or None
-            cutoff = self._choose_cutoff(terrain)
+            training = self._training_sample(matrix, None if plain else np.inf)
+            rows, density_graph, k = (
+                training.rows,
+                training.density_graph,
+                int(self.n_clusters or 0) or None,
+            )
+            cutoff = self._choose_cutoff(density_graph)
             gaussian = self.density == "gaussian"
-            graph = terrain.graph if cutoff is None else terrain.classic_graph(cutoff, gaussian)
+            graph = (
+                density_graph.graph
+                if cutoff is None
+                else density_graph.classic_graph(cutoff, gaussian)
+            )
             centers = self._chosen_centers(rows, graph)
             if centers is None and cutoff is None:
-                labels = terrain.clusters(k)
+                labels = density_graph.clusters(k)
                 centers = decision.densest_rows(graph, labels)
             else:
                 if centers is None:
-                    centers = decision.by_prominence(graph)[: k or terrain.clusters().max() + 1]
-                labels = decision.follow_parents(graph, terrain.index, centers)
-            self._publish_peaks(ground, graph, labels, centers, cutoff)
+                    centers = decision.by_prominence(graph)[
+                        : k or density_graph.clusters().max() + 1
+                    ]
+                labels = decision.follow_parents(graph, density_graph.index, centers)
+            self._publish_peaks(training, graph, labels, centers, cutoff)
         return self
 
     def _check_parameters(self) -> None:
@@ -214,12 +224,14 @@ class DensityPeaks(PeaksClusterer):
         if sum(way is not None for way in (self.n_clusters, self.centers, threshold)) > 1:
             raise ValueError("Give one of n_clusters, centers, or min_density and min_delta.")
 
-    def _choose_cutoff(self, terrain: Terrain) -> float | None:
+    def _choose_cutoff(self, density_graph: DensityGraph) -> float | None:
         if self.density == "knn":
             return None
         if self.cutoff is not None:
             return float(self.cutoff)
-        return float(classic.cutoffs_at(self._pair_distances(terrain), classic.DEFAULT_QUANTILE))
+        return float(
+            classic.cutoffs_at(self._pair_distances(density_graph), classic.DEFAULT_QUANTILE)
+        )
 
     def _chosen_centers(self, rows: Distinct, graph: decision.DecisionGraph) -> Ints | None:
         if self.centers is not None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.forest import components
+from coterie.core.arrays import Floats, Ints
+from coterie.core.union_find import components
 
 MOST_CHOICES = 2000  # vertices times labels in one integer program
 _NODE_LIMIT = 2000  # a limit on work, unlike one on time, gives the same answer on every run

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Bools, Ints
-from coterie.forest import components
+from coterie.core.arrays import Bools, Ints
+from coterie.core.union_find import components
 
 MOST_HINTS = 1_000_000
 HINT_DOUBT = 0.02  # the chance that a hint is wrong, wherever hints are weighed against rows

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from coterie.arrays import Bools, Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
+from coterie.core.jit import kernel
 from coterie.hints.colouring import exact_colouring
 from coterie.hints.pairs import HINT_DOUBT, Hints, Links
-from coterie.jit import kernel
 
 DOUBTFUL_PRICE = float(np.log((1 - HINT_DOUBT) / HINT_DOUBT))
 _ROUNDS = 400

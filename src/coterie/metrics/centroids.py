@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks.distributed import Blocks, blocks_of, is_dask
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import inlined_in_order, kernel
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import map_tiles
-from coterie.jit import inlined_in_order, kernel
 from coterie.metrics.labels import Labels
 from coterie.metrics.rows import as_matrix, labelled_blocks
 from coterie.neighbors import NeighborIndex
+from coterie.parallel.distributed import Blocks, blocks_of, is_dask
 
 _SUM_TOLERANCE = 1e-4  # wide enough for memberships that were stored in single precision
 

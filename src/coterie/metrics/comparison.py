@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from coterie.arrays import Bools, Ints
-from coterie.blocks.distributed import is_dask
+from coterie.core.arrays import Bools, Ints
 from coterie.metrics.distributed import numbered
 from coterie.metrics.information import Information
 from coterie.metrics.labels import Groups, Labels, Names, ranked, sorted_groups
@@ -23,6 +22,7 @@ from coterie.metrics.table import (
     tabulate_blocks,
     tally,
 )
+from coterie.parallel.distributed import is_dask
 
 _MOST_DENSE_CELLS = 1 << 28
 

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Ints
-from coterie.blocks.distributed import DaskBlocks
+from coterie.core.arrays import Ints
 from coterie.metrics.labels import Groups, Names, encode, sorted_groups
+from coterie.parallel.distributed import DaskBlocks
 
 
 class Cells(NamedTuple):

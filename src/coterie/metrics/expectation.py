@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.jit import kernel
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import kernel
 
 # Overlaps this much less likely than the likeliest cannot change a 64-bit sum.
 _NEGLIGIBLE = 1e-20

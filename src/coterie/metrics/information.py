@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Ints
-from coterie.blocks.distributed import is_dask
+from coterie.core.arrays import Ints
 from coterie.metrics.expectation import expected_conditional_entropies
 from coterie.metrics.labels import Labels, encode
 from coterie.metrics.table import Table, from_matrix, tabulate
+from coterie.parallel.distributed import is_dask
 
 _AVERAGES: dict[str, Callable[[float, float], float]] = {
     "arithmetic": lambda a, b: (a + b) / 2,

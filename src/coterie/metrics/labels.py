@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from coterie.arrays import Bools, Ints
+from coterie.core.arrays import Bools, Ints
 from coterie.metrics.numbering import count_groups, integer_range, number_integers, number_texts
 
 # A sequence, an array, or a pandas or Polars series or categorical.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from coterie.arrays import Bools, Ints
+from coterie.core.arrays import Bools, Ints
 from coterie.metrics.labels import Labels
 from coterie.metrics.table import Table, tabulate
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from coterie.arrays import Ints
-from coterie.blocks import map_blocks
-from coterie.jit import inlined, kernel
+from coterie.core.arrays import Ints
+from coterie.core.jit import inlined, kernel
+from coterie.parallel import map_blocks
 
 # Fewer rows than this are counted sooner than a thread can be woken.
 BLOCK_ROWS = 1 << 19

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Ints
-from coterie.jit import inlined, kernel
+from coterie.core.arrays import Ints
+from coterie.core.jit import inlined, kernel
 from coterie.metrics.labels import Labels
 from coterie.metrics.table import Table, tabulate
 

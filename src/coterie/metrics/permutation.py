@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks.distributed import is_dask
+from coterie.core.arrays import Floats, Ints
 from coterie.metrics.comparison import named_score
 from coterie.metrics.information import variation_of_information
 from coterie.metrics.labels import Labels, sorted_groups
 from coterie.metrics.table import encode_pair, from_matrix, tabulate
+from coterie.parallel.distributed import is_dask
 
 # Equal tables with their cells in another order score the same only up to rounding.
 _TIE = 1e-12

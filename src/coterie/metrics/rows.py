@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks.distributed import Blocks, DaskBlocks, OneBlock, is_dask
+from coterie.core.arrays import Floats, Ints
+from coterie.core.finite import check_finite
 from coterie.distances import METRICS, Coordinates, Metric, as_points
 from coterie.distances.composite import Called, PointSet, WeightedSum
-from coterie.finite import check_finite
 from coterie.metrics.distributed import all_names, numbered
 from coterie.metrics.labels import Labels, encode, sorted_groups
+from coterie.parallel.distributed import Blocks, DaskBlocks, OneBlock, is_dask
 
 _OWN_METRICS = {*METRICS, "l1", "l2", "cityblock"}
 _MOST_CELLS_TO_DENSIFY = 1 << 24

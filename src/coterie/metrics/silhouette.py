@@ -5,14 +5,14 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks import map_tasks, thread_limit
-from coterie.blocks.distributed import DaskBlocks, is_dask
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import kernel
 from coterie.distances import Coordinates
 from coterie.distances.composite import PointSet
-from coterie.jit import kernel
 from coterie.metrics.labels import Labels
 from coterie.metrics.rows import as_clusters, labelled_blocks, measured
+from coterie.parallel import map_tasks, thread_limit
+from coterie.parallel.distributed import DaskBlocks, is_dask
 
 _BLOCK_ROWS = 320  # a square tile of this side stays in a core's own cache
 

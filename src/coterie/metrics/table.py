@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Ints
-from coterie.blocks import map_blocks, map_tasks
-from coterie.blocks.distributed import DaskBlocks, is_dask
-from coterie.jit import kernel
+from coterie.core.arrays import Ints
+from coterie.core.jit import kernel
 from coterie.metrics.distributed import Cells, block_groups, merge_cells
 from coterie.metrics.labels import Codes, Labels, Names, encode
 from coterie.metrics.numbering import BLOCK_ROWS, count_groups
+from coterie.parallel import map_blocks, map_tasks
+from coterie.parallel.distributed import DaskBlocks, is_dask
 
 # Beyond this many cells a dense table leaves the cache, and sorting the rows is quicker.
 _MOST_DENSE_CELLS = 1 << 21

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.blocks import map_blocks
+from coterie.core.arrays import Floats, Ints
+from coterie.core.lazy import lazy
 from coterie.distances import Coordinates, Points
-from coterie.lazy import lazy
 from coterie.neighbors.search import Found, Wanted, best_ranks, offer_tile, search_tree
 from coterie.neighbors.tree import LEAF, Tree, build_tree
+from coterie.parallel import map_blocks
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 512
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import inlined, kernel
 from coterie.distances.folds import Fold, add_gap, fill_totals
-from coterie.jit import inlined, kernel
 from coterie.neighbors.tree import LEAF, Tree
 
 

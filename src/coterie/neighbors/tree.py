@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.arrays import Floats, Ints
-from coterie.jit import inlined, kernel
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import inlined, kernel
 
 LEAF = 32
 

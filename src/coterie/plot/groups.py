@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coterie import metrics
+from coterie.plot.projection import Projection, rows_to_draw
 from coterie.plot.style import axes, colour, fitted, literally, marker, short
-from coterie.tables.projection import Projection, rows_to_draw
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 20

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from coterie.tables.wording import printable
+from coterie.core.wording import printable
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Seven of them against six
 # shapes give 42 groups a look of their own.

@@ -7,12 +7,12 @@ from typing import Any
 
 import jinja2
 
+from coterie.core.wording import caption, counted, percent, printable
 from coterie.plot.style import colour
 from coterie.report.pictures import method_pictures
 from coterie.report.profiles import profile_bars
 from coterie.report.rowmap import draw_map, shape
 from coterie.tables.fit import Fit
-from coterie.tables.wording import caption, counted, percent, printable
 
 # With the cap on points and the shortening of all text, these keep the page under 5 MB.
 LIMITS = {"groups": 60, "columns": 300, "hints": 200, "notes": 50}

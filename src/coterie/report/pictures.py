@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from coterie import plot
+from coterie.plot.projection import rows_to_draw
 from coterie.tables.fit import Fit
-from coterie.tables.projection import rows_to_draw
 
 _SILHOUETTE_ROWS = 3_000
 _MOST_GROUPS_DRAWN = 200

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from coterie.arrays import Floats
+from coterie.core.arrays import Floats
+from coterie.core.wording import percent, printable
+from coterie.plot.projection import Projection, rows_to_draw
 from coterie.plot.style import marker
 from coterie.tables.fit import Fit
-from coterie.tables.projection import Projection, rows_to_draw
-from coterie.tables.wording import percent, printable
 
 _MOST_POINTS = 5_000
 _MOST_NUMBERED = 60

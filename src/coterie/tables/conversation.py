@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.active.session import ActiveSession
-from coterie.arrays import Floats, Ints
+from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import counted
+from coterie.io.hints import RELATIONS, Hint
+from coterie.io.hints_file import HintsFile
+from coterie.io.ids import RowIds
+from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms, start_fit
-from coterie.tables.hints import RELATIONS, Hint
-from coterie.tables.hints_file import HintsFile
-from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import Prepared
 from coterie.tables.results import Results, preparation_flags
-from coterie.tables.wording import counted
 
 
 class _Found(NamedTuple):

@@ -9,17 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from coterie.algorithms.assignment import Assignment
-from coterie.algorithms.distinct import distinct_rows
-from coterie.arrays import Floats, Ints
-from coterie.auto.fit import AutoFit, solver_for
-from coterie.blocks import thread_limit
+from coterie.cluster.assignment import Assignment
+from coterie.cluster.auto.fit import AutoFit, solver_for
+from coterie.cluster.sampling.distinct import distinct_rows
+from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import InputError, counted
 from coterie.hints import Contradiction, Hints
-from coterie.tables.hints import Hint, explain_contradiction
-from coterie.tables.ids import RowIds
+from coterie.io.hints import Hint, explain_contradiction
+from coterie.io.ids import RowIds
+from coterie.parallel import thread_limit
+from coterie.preprocess.prepare import Prepared
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import Prepared
-from coterie.tables.wording import InputError, counted
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from coterie.algorithms.assignment import Assignment
-from coterie.arrays import Ints
-from coterie.blocks.distributed import is_dask, within
+from coterie.cluster.assignment import Assignment
+from coterie.core.arrays import Ints
+from coterie.io.folder import Folder, Piece
+from coterie.io.hints import Hint, WrittenHints
+from coterie.io.ids import RowIds
+from coterie.io.table import Table
+from coterie.parallel.distributed import is_dask, within
+from coterie.preprocess.prepare import Overrides, Preparation, prepare
 from coterie.tables.fit import Fit, fit_quietly, hint_pairs, in_users_terms
-from coterie.tables.folder import Folder, Piece
 from coterie.tables.folder_write import Draft
-from coterie.tables.hints import Hint, WrittenHints
-from coterie.tables.ids import RowIds
 from coterie.tables.methods import Settings
-from coterie.tables.prepare import Overrides, Preparation, prepare
 from coterie.tables.results import Results, Tally, membership_columns, preparation_flags
-from coterie.tables.table import Table
 
 _ASSIGNMENT = ("labels_", "confidence_", "runner_up_")
 

@@ -11,11 +11,9 @@ from typing import BinaryIO, Self
 
 import polars as pl
 
-from coterie.tables.folder import Folder, Piece
-from coterie.tables.model import Model
-from coterie.tables.results import Results, Tally
-from coterie.tables.wording import InputError
-from coterie.tables.write import (
+from coterie.core.wording import InputError
+from coterie.io.folder import Folder, Piece
+from coterie.io.write import (
     Writer,
     check_format,
     check_outputs,
@@ -24,6 +22,8 @@ from coterie.tables.write import (
     write_files,
     writing,
 )
+from coterie.tables.model import Model
+from coterie.tables.results import Results, Tally
 
 
 def check_folder_outputs(

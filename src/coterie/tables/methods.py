@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import coterie
-from coterie.tables.wording import InputError, listed, quoted
+from coterie.core.wording import InputError, listed, quoted
 
 
 class Method(NamedTuple):

@@ -7,28 +7,28 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from coterie.algorithms.assignment import Assigner
-from coterie.arrays import Bools, Floats
+from coterie.cluster.assignment import Assigner
+from coterie.core.arrays import Bools, Floats
+from coterie.core.wording import InputError, amount, counted, quoted, rounded
+from coterie.io.read import read_table
+from coterie.io.table import Reading, Table
+from coterie.preprocess.impute import spread_rows
+from coterie.preprocess.prepare import Features, Preparation
 from coterie.tables.fit import Fit
-from coterie.tables.gaps import spread_rows
-from coterie.tables.prepare import Features, Preparation
-from coterie.tables.read import read_table
 from coterie.tables.results import UNFAMILIAR, Results, preparation_flags
-from coterie.tables.table import Reading, Table
-from coterie.tables.wording import InputError, amount, counted, quoted, rounded
 
 _LANDMARKS = 1000
 
 
 @dataclass(frozen=True)
-class Territory:
+class NoveltyCheck:
     """Where the fitted rows lay: within `reach` of one of these prepared rows."""
 
     landmarks: Floats
     reach: float
 
     @classmethod
-    def of(cls, fit: Fit) -> "Territory":
+    def of(cls, fit: Fit) -> "NoveltyCheck":
         centres = getattr(fit.result, "cluster_centers_", fit.matrix[:0])
         rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS)], axis=0)
         spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
@@ -48,7 +48,7 @@ class Model:
     n_clusters: int
     preparation: Preparation
     assigner: Assigner
-    territory: Territory
+    territory: NoveltyCheck
 
     @classmethod
     def of(cls, fit: Fit) -> "Model":
@@ -57,7 +57,7 @@ class Model:
             int(fit.result.n_clusters_),
             fit.prepared.preparation,
             fit.result.assigner_,
-            Territory.of(fit),
+            NoveltyCheck.of(fit),
         )
 
     def predict(self, table: str | Path | Any, *, same_units: bool = False, **reading: Any) -> Any:

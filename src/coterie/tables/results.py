@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from coterie.algorithms.assignment import Assignment
-from coterie.arrays import Floats, Ints
-from coterie.tables.prepare import Features
-from coterie.tables.spelling import unused_name
-from coterie.tables.table import Table
-from coterie.tables.wording import counted, listed, quoted
-from coterie.tables.write import Writer, table_writer, with_numbers
+from coterie.cluster.assignment import Assignment
+from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import counted, listed, quoted
+from coterie.io.spelling import unused_name
+from coterie.io.table import Table
+from coterie.io.write import Writer, table_writer, with_numbers
+from coterie.preprocess.prepare import Features
 
 NO_VALUES = "no usable values"
 UNFAMILIAR = "unlike any row seen"

@@ -8,12 +8,12 @@ from threading import Lock
 from flask import Blueprint, abort, redirect, request, send_file, url_for
 from werkzeug import Response
 
+from coterie.core.wording import InputError, printable
+from coterie.explain.differences import contrast
+from coterie.io.hints import RELATIONS
 from coterie.report.page import templates
 from coterie.report.rowmap import draw_map
-from coterie.tables.contrast import contrast
 from coterie.tables.conversation import Conversation
-from coterie.tables.hints import RELATIONS
-from coterie.tables.wording import InputError, printable
 
 _STALE = "That question had already been dealt with, so the reply was not recorded."
 _ASSETS = {"css": "text/css", "js": "text/javascript"}

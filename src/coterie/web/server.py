@@ -8,8 +8,8 @@ from typing import Any
 from flask import Flask, Response, abort, request
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
+from coterie.core.wording import InputError
 from coterie.tables.conversation import Conversation
-from coterie.tables.wording import InputError
 from coterie.web.pages import pages
 
 _LOOPBACK = "127.0.0.1"

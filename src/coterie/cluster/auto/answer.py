@@ -1,0 +1,147 @@
+"""From a search and the hints to a label for every row."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from coterie.cluster.assigners.composed import Composed
+from coterie.cluster.assigners.nearest_rows import NearestRows
+from coterie.cluster.assignment import (
+    Assignment,
+    NearestCenter,
+    cluster_means,
+    numbering,
+)
+from coterie.cluster.auto.candidates import Candidate, labelled
+from coterie.cluster.auto.data import threads_for
+from coterie.cluster.auto.edits import Editor
+from coterie.cluster.auto.search import Search
+from coterie.cluster.prototypes.model import PrototypeModel
+from coterie.cluster.sampling.distinct import Distinct
+from coterie.core.arrays import Floats
+from coterie.core.lazy import lazy
+from coterie.distances import as_points
+from coterie.hints import Hints, fill_empty_clusters, keep_hints
+from coterie.parallel import take_rows
+
+LISTED_CANDIDATES = 10
+
+
+class Answer(NamedTuple):
+    assignment: Assignment  # of the input rows
+    assigner: Composed
+    ranked: list[Candidate]  # the winner first, as the hints have revised it
+    base: Candidate  # and as it was before
+
+
+class Solver:
+    """Searches once, and then answers for any hints."""
+
+    def __init__(
+        self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator
+    ) -> None:
+        self.X, self.distinct, self._k = X, distinct, k
+        self._rows = take_rows(X, distinct.first)
+        with threads_for(self._rows):
+            self.search = Search(self._rows, distinct.weights, k, rng)
+        self._placed: tuple[object, Composed, Assignment] | None = None
+
+    @lazy
+    def editor(self) -> Editor:
+        return Editor(self.search)
+
+    def answer(self, hints: Hints) -> Answer:
+        base, ranked = self._ranked(hints)
+        assigner, placed = self._place(ranked[0])
+        placed = placed.take(self.distinct.inverse)
+        count, before = len(assigner.numbers), placed.labels[hints.rows]
+        if len(hints):
+            shares = _shares(placed.take(hints.rows), count)
+            moved = keep_hints(hints, shares, may_add=self._k is None)
+            count = max(count, int(moved.max()) + 1)
+            shares = np.pad(shares, ((0, 0), (0, count - shares.shape[1])))
+            placed.overrule(hints.rows, moved, shares)
+        if self._k is not None:
+            fill_empty_clusters(hints, placed, self.distinct.inverse, self._k)
+        numbers = numbering(placed.labels, None, count, self.distinct.inverse)
+        # A cluster that the hints have emptied goes where its rows went.
+        for emptied in np.flatnonzero(numbers > numbers[placed.labels].max()):
+            went = placed.labels[hints.rows[before == emptied]]
+            numbers[emptied] = numbers[went[0]] if len(went) else 0
+        placed = placed.renamed(numbers)
+        placed.runner_up[placed.runner_up == placed.labels] = -1
+        return Answer(placed, replace(assigner, numbers=numbers), ranked, base)
+
+    def _ranked(self, hints: Hints) -> tuple[Candidate, list[Candidate]]:
+        if not len(hints):
+            return self.search.ranked[0], self.search.ranked
+        editor = self.editor
+        evidence = editor.weigh(hints, self.X)
+        revision = editor.revise(evidence).revision
+        winner = base = editor.candidates[revision.base]
+        if revision.edits:
+            words = f"{base.description}, revised by the hints"
+            winner = labelled(
+                self.search.data, base.method, words, editor.searched_labels(revision)
+            )
+        scores = editor.prior + evidence.score(evidence.panel)
+        lead = max(scores.max(), scores[revision.base] + len(revision.edits))
+        rivals = (
+            replace(editor.candidates[c], evidence=float(scores[c] - lead))
+            for c in np.argsort(-scores, kind="stable")
+            if c != revision.base
+        )
+        return base, [replace(winner, evidence=0.0), *rivals]
+
+    def _place(self, winner: Candidate) -> tuple[Composed, Assignment]:
+        """The winner's model, and its assignment of the distinct rows."""
+        key = winner.labels.tobytes(), winner.description
+        if self._placed is None or self._placed[0] != key:
+            assigner = self._assigner(winner)
+            self._placed = key, assigner, assigner.assign(self._rows)
+        return self._placed[1:]
+
+    def _assigner(self, winner: Candidate) -> Composed:
+        data, rare_clusters, view = self.search.data, self.search.rare_clusters, None
+        means = as_points(cluster_means(data.X, winner.labels, data.weights))
+        inner: PrototypeModel | NearestRows
+        if winner.model is not None:
+            inner = winner.model
+        elif winner.n_clusters == 1:
+            inner = NearestRows(means, np.zeros(1, np.int64))
+        elif winner.method == "peaks" or not data.is_high_dim:
+            inner = NearestRows(data.density_graph.index.points, winner.labels)
+        else:
+            view = data.principal.view
+            inner = NearestRows(as_points(data.principal.all_rows), winner.labels)
+        numbers = np.arange(winner.n_clusters + len(rare_clusters.radii))
+        return Composed(view, inner, NearestCenter(means), rare_clusters, numbers)
+
+
+def _shares(placed: Assignment, count: int) -> Floats:
+    """Memberships that put a row's doubt on its runner-up, with a trace for every other cluster."""
+    rows, confidence = np.arange(len(placed.labels)), placed.confidence.clip(0.51, 0.99)
+    shares = np.full((len(rows), count + 1), 1e-3)  # the last column takes a runner-up of -1
+    shares[rows, placed.runner_up] = 1 - confidence
+    shares[rows, placed.labels] = confidence
+    return shares[:, :-1]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """What users are told of a candidate."""
+
+    method: str
+    description: str
+    n_clusters: int
+    evidence: float
+
+
+def listed(ranked: list[Candidate], added: int) -> list[Listed]:
+    """The best candidate of each size. `added` counts the outposts."""
+    best: dict[int, Listed] = {}
+    for one in ranked:
+        count = one.n_clusters + added
+        best.setdefault(count, Listed(one.method, one.description, count, one.evidence))
+    return list(best.values())[:LISTED_CANDIDATES]

@@ -1,0 +1,1 @@
+"""Ways to stand for many rows by fewer."""

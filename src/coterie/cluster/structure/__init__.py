@@ -1,0 +1,1 @@
+"""Whether the rows hold groups at all."""

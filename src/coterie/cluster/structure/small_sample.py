@@ -1,0 +1,73 @@
+"""Groups among rows that are too few for a density."""
+
+from typing import Any
+
+import numpy as np
+
+from coterie.core.arrays import Bools, Floats, Ints
+from coterie.core.jit import kernel
+from coterie.core.union_find import components
+
+MOST_POINT_MASSES, MOST_ROWS = 12, 300
+SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
+
+
+def are_point_masses(weights: Floats) -> bool:
+    """So few distinct rows, so often repeated, that each is a group."""
+    return len(weights) <= 2 or (
+        len(weights) <= MOST_POINT_MASSES and float(np.median(weights)) >= 3
+    )
+
+
+def obvious_groups(mst_components: Ints, weights: Floats) -> Ints | None:
+    """Lumps, or islands too small to have clusters within them; None if there are neither."""
+    if are_point_masses(weights):
+        return np.arange(len(weights))
+    return (
+        mst_components
+        if mst_components.any() and len(mst_components) < 16 * (mst_components.max() + 1)
+        else None
+    )
+
+
+def mst_components(points: Any) -> Ints:
+    """Groups of two rows or more with gaps between them far wider than any within; or one group.
+
+    The j-th longest link of a spanning tree of n random rows is r times the next with a chance
+    of about exp(-j (r - 1) ln(n / j)).
+    """
+    n = len(points)
+    if not 4 <= n <= MOST_ROWS:
+        return np.zeros(n, np.int64)
+    links, lengths = _spanning_tree(points.distances(points) ** (1 / points.degree))
+    order = np.argsort(-lengths, kind="stable")
+    lengths = lengths[order].clip(1e-9 * lengths.max() or 1.0)
+    # With more groups than this, they would be near-copies of rows.
+    cuts = np.arange(1, min(n // 2, int(1.5 * np.sqrt(n)) + 1))
+    surprise = cuts * (lengths[cuts - 1] / lengths[cuts] - 1) * np.log(n / cuts)
+    for cut in cuts[np.argsort(-surprise)][: (surprise >= SURPRISE).sum()]:
+        labels = components(n, links[order[cut:]])
+        if np.bincount(labels).min() >= 2:
+            return labels
+    return np.zeros(n, np.int64)
+
+
+def _spanning_tree(distances: Floats) -> tuple[Ints, Floats]:
+    n = len(distances)
+    nearest, gaps = np.zeros(n, np.int64), np.full(n, np.inf)
+    _prim(distances, nearest, gaps, np.ones(n, bool))
+    return np.stack([np.arange(1, n), nearest[1:]], axis=1), gaps[1:]
+
+
+@kernel
+def _prim(distances: Floats, nearest: Ints, gaps: Floats, outside: Bools) -> None:
+    row = 0
+    for _ in range(len(gaps) - 1):
+        outside[row], best = False, -1
+        for j in range(len(gaps)):
+            if outside[j]:
+                if distances[row, j] < gaps[j]:
+                    nearest[j], gaps[j] = row, distances[row, j]
+                if best < 0 or gaps[j] < gaps[best]:
+                    best = j
+        row = best

@@ -1,0 +1,1 @@
+"""Two groupings from files, set against each other."""

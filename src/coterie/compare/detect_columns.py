@@ -1,0 +1,93 @@
+"""Which columns of two tables hold the groups, and which the IDs."""
+
+from dataclasses import dataclass
+
+from coterie.compare.join import Side
+from coterie.core.wording import InputError, quoted
+from coterie.io.numbers import sample_of
+from coterie.io.spelling import as_text, has_id_name, name_key
+from coterie.io.table import Table
+from coterie.preprocess.roles import RESULT_NAME
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pairing:
+    """What the user says about a comparison. `spellings` is 'merge', 'keep' or None."""
+
+    id: str | None = None
+    b_id: str | None = None
+    a_column: str | None = None
+    b_column: str | None = None
+    by_position: bool = False
+    skip_missing: bool = False
+    spellings: str | None = None
+
+
+def choose_sides(a: Table, b: Table, pairing: Pairing) -> tuple[Side, Side]:
+    """A side's `id` is the one given or found, whether or not the other side has one."""
+    if pairing.by_position and (pairing.id or pairing.b_id):
+        raise InputError("Give --id or --by-position, not both.")
+    a_label, b_label = (
+        table.require(name) if name else table.find("cluster")
+        for table, name in ((a, pairing.a_column), (b, pairing.b_column))
+    )
+    a_ids = [a.require(pairing.id)] if pairing.id else _id_candidates(a, a_label)
+    b_name = pairing.b_id or pairing.id
+    b_ids = [b.require(b_name)] if b_name else _id_candidates(b, b_label)
+    if not b_name and (common := [name for name in a_ids if b.find(name) not in (None, b_label)]):
+        a_ids, b_ids = common, [b.require(common[0])]
+    elif a_ids and b_ids and not (b_name or pairing.by_position or a is b):
+        raise InputError(
+            f"{a.name} seems to have IDs in {quoted(a_ids[0])}, and {b.name} in "
+            f"{quoted(b_ids[0])}. If they are the same IDs, name them with --id and --b-id. "
+            "Otherwise give --by-position."
+        )
+    a_label, b_label = a_label or _only_other(a, a_ids), b_label or _only_other(b, b_ids)
+    if a is not b:
+        # Where one file leaves the choice open, the other's column is the one to look for.
+        a_label, b_label = a_label or a.find(b_label or ""), b_label or b.find(a_label or "")
+    return _side(a, a_label, a_ids, "--a-column"), _side(b, b_label, b_ids, "--b-column")
+
+
+def shared_columns(a: Side, b: Side) -> list[str]:
+    """The columns of `a` that describe the rows themselves, and that `b` has too."""
+    theirs = {name_key(name) for name in b.table.frame.columns if name != b.column}
+    mine = (name for name in a.table.frame.columns if name != a.column)
+    return [name for name in mine if name_key(name) in theirs and not RESULT_NAME.fullmatch(name)]
+
+
+def _only_other(table: Table, ids: list[str]) -> str | None:
+    others = [c.name for c in table.frame if c.name not in ids[:1] and c.null_count() < len(c)]
+    return others[0] if len(others) == 1 else None
+
+
+def _side(table: Table, label: str | None, ids: list[str], option: str) -> Side:
+    if label is None:
+        raise InputError(
+            f"Say which column of {table.name} holds the groups, with {option}. "
+            f"{table.list_columns()}"
+        )
+    return Side(table, label, ids[0] if ids else None)
+
+
+def _id_candidates(table: Table, label: str | None) -> list[str]:
+    """Likeliest first. Bare counters come last, as two files may each have numbered its rows."""
+    if table.frame.width == 1 and name_key(table.frame.columns[0]) != "id":
+        return []
+    ranks = {}
+    for position, column in enumerate(table.frame):
+        if column.name == label or RESULT_NAME.fullmatch(column.name) or column.dtype.is_temporal():
+            continue
+        sample = as_text(sample_of(column)).str.strip_chars()
+        distinct = sample.n_unique() / max(len(sample), 1)
+        fractional = sample.str.contains(r"^[-+]?\d*[.,]\d+$").any()
+        leads = position == 0 and distinct > 0.5 and (table.frame.width == 2 or distinct == 1)
+        if name_key(column.name) == "id":
+            ranks[column.name] = 0
+        elif has_id_name(column.name) and distinct > 0.5:
+            ranks[column.name] = 1 if distinct == 1 else 2
+        elif distinct >= 0.9 and sample.str.contains(r"\p{L}{2}|^\p{L}").all():
+            ranks[column.name] = 3
+        elif leads and not fractional:
+            ranks[column.name] = 4
+    return sorted(ranks, key=ranks.__getitem__)

@@ -1,0 +1,1 @@
+"""Compiler options, checks, errors and wording that every layer uses."""

@@ -1,0 +1,1 @@
+"""What sets each group apart, in the user's terms."""

@@ -1,0 +1,158 @@
+"""What each group is like, in the user's own units."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import amount, percent, printable, rounded
+from coterie.explain.rules import Rule, find_rule
+from coterie.preprocess.columns import Column
+from coterie.preprocess.impute import spread_rows
+from coterie.preprocess.scaling import Scale
+from coterie.tables.fit import Fit
+
+_SAMPLE = 10_000
+_MOST_TRAITS = 5
+_MOST_RULES = 100
+_RULE_COLUMNS = 10
+_EXAMPLES = 3
+_NOTABLE = 0.5
+_Rows = TypeVar("_Rows", Ints, range)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A column in which a group differs from the other rows, by about `effect` deviations.
+
+    For a measurement, `value` and `others` are medians, and `quartiles` bound the group's middle
+    half. For a category they are the shares of rows that have the value `level`.
+    """
+
+    column: str
+    text: str
+    effect: float
+    value: float
+    others: float
+    quartiles: tuple[float, float] | None = None
+    level: str | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    """Rows are named by ID, or by their number from 1 where the table has no ID column."""
+
+    cluster: int
+    size: int
+    share: float
+    confidence: float | None
+    medians: dict[str, float | None]
+    traits: list[Trait]
+    rule: Rule | None
+    typical: list[str]
+    borderline: list[str]
+    exemplar: str | None
+
+
+def describe_groups(fit: Fit) -> list[Group]:
+    labels, confidence, _ = fit.assignment
+    prepared, ids = fit.prepared, fit.ids
+    scales = {scale.name: scale for scale in prepared.preparation.scales}
+    columns = sorted((c for c in prepared.columns if c.numbers or c.levels), key=lambda c: c.name)
+    # An order that depends on the values alone, so that samples and ties do too.
+    ranked = spread_rows(fit.matrix, len(labels))
+    by_group = ranked[np.argsort(labels[ranked], kind="stable")]
+    bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters_ + 1))
+    sizes = (np.diff(bounds) if fit.whole_sizes is None else fit.whole_sizes).tolist()
+    has_gap = np.zeros(len(fit.labels), dtype=bool)
+    has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
+
+    groups = []
+    for cluster, members in enumerate(np.split(by_group, bounds)[1:-1]):
+        size, share = sizes[cluster], sizes[cluster] / fit.n_grouped
+        if not len(members):
+            if size:  # A sample can miss a very small group.
+                groups.append(Group(cluster, size, share, None, {}, [], None, [], [], None))
+            continue
+        rows = fit.rows[members]
+        beside = np.array(_thinned(range(len(labels) - len(members))), int)
+        others = by_group[beside + len(members) * (beside >= bounds[cluster])]
+        inside, outside = _thinned(rows), fit.rows[others]
+        compared = [(_trait(c, scales.get(c.name), rows, outside), c) for c in columns]
+        found = sorted(((t, c) for t, c in compared if t), key=lambda pair: -abs(pair[0].effect))
+        rule = None
+        if found and cluster < _MOST_RULES:
+            # Columns that played no part would give a rule that holds here by coincidence.
+            used = [c for _, c in found if c.name in prepared.features.gaps][:_RULE_COLUMNS]
+            rule = find_rule(used, fit.labels == cluster, prepared.features.usable, inside, outside)
+        middle = np.median(fit.matrix[_thinned(members)], axis=0)
+        distance = np.abs(fit.matrix[members] - middle).sum(axis=1)
+        typical = _least(np.where(has_gap[rows], distance + distance.max(), distance))
+        # Among equally confident rows, those on the group's rim are the least sure.
+        doubtful = _least(confidence[members] - 1e-9 * distance)
+        doubtful = doubtful[~np.isin(doubtful, typical) & (len(others) > 0)]
+        groups.append(
+            Group(
+                cluster=cluster,
+                size=size,
+                share=share,
+                confidence=round(float(confidence[members].mean()), 4),
+                medians={c.name: _median(c.numbers.values[rows]) for c in columns if c.numbers},
+                traits=[t for t, _ in found[:_MOST_TRAITS] if abs(t.effect) >= _NOTABLE],
+                rule=rule,
+                typical=ids.of(rows[typical]),
+                borderline=ids.of(rows[doubtful]),
+                exemplar=None if fit.exemplars is None else ids.of([fit.exemplars[cluster]])[0],
+            )
+        )
+    return groups
+
+
+def _thinned(rows: _Rows) -> _Rows:
+    return rows[:: len(rows) // _SAMPLE + 1]
+
+
+def _least(values: Floats) -> Ints:
+    count = min(_EXAMPLES, len(values))
+    close = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+    return close[np.argsort(values[close], kind="stable")[:count]]
+
+
+def _median(values: Floats) -> float | None:
+    filled = values[~np.isnan(values)]
+    return float(f"{np.median(filled):.12g}") if len(filled) else None
+
+
+def _trait(column: Column, scale: Scale | None, inside: Ints, outside: Ints) -> Trait | None:
+    if not len(outside):
+        return None
+    name = printable(column.name, 60)
+    if levels := column.levels:
+        if not levels.keys:
+            return None
+        here, there = (
+            np.bincount(levels.codes[rows] + 1, minlength=len(levels.keys) + 2)[1:-1] / len(rows)
+            for rows in (inside, outside)
+        )
+        code = int((here - there).argmax())
+        value, others, level = float(here[code]), float(there[code]), levels.labels[code]
+        text = f"{name} is {printable(level, 60)} in {percent(value)} (others: {percent(others)})"
+        # An even split has a deviation of a half. A gap that chance could give counts for nothing.
+        by_chance = value - others < 1.5 * np.sqrt(1 / len(inside) + 1 / len(outside))
+        effect = 0.0 if by_chance else round(2 * (value - others), 3)
+        return Trait(column.name, text, effect, value, others, level=level)
+
+    assert column.numbers
+    assert scale
+    own, rest = (column.numbers.values[rows] for rows in (inside, outside))
+    own, rest = own[~np.isnan(own)], rest[~np.isnan(rest)]
+    if not len(own) or not len(rest):
+        return None
+    low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
+    others = float(np.median(rest))
+    effect = round(float(np.diff(scale.apply(np.array([others, value])))[0]), 3)
+    step = min(abs(value - others) / 3, high - low or np.inf)
+    shown = [amount(rounded(x, step), scale.unit) for x in (value, others)]
+    text = f"{'high' if effect > 0 else 'low'} {name}: typically {shown[0]} (others: {shown[1]})"
+    return Trait(column.name, text, effect, value, others, (low, high))

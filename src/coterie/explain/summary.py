@@ -1,0 +1,132 @@
+"""The whole result as plain data, from which the terminal, --json and the report all speak."""
+
+from dataclasses import asdict
+from typing import Any
+
+from coterie.core.wording import counted, percent
+from coterie.explain.describe import Group
+from coterie.preprocess.columns import Column, Role
+from coterie.tables.fit import Fit
+from coterie.tables.methods import METHODS
+
+_MOST_ALTERNATIVES = 3
+# In log odds: a candidate is plausible unless the winner is five times as likely.
+_PLAUSIBLE = 1.6
+_FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
+
+
+def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
+    table, fitted = fit.prepared.table, fit.result
+    candidates = list(getattr(fitted, "candidates_", []))
+    if getattr(fitted, "converged_", True) is False:
+        notes = [*notes, "The method stopped before it had settled, so the groups may be rough."]
+    stability = getattr(fitted, "stability_", None)
+    return {
+        "table": table.name,
+        "n_rows": table.n_rows,
+        "n_rows_grouped": fit.n_grouped,
+        "id_column": fit.prepared.id_column,
+        "method": fit.settings.method,
+        "n_clusters": len(groups),
+        "verdict": _verdict(fit, len(groups)),
+        "explanation": _explanation(fit, len(groups), candidates, stability),
+        "stability": None if stability is None else float(stability),
+        "alternatives": _alternatives(candidates),
+        "columns": [_describe_column(fit, column) for column in fit.prepared.columns],
+        "groups": [asdict(group) for group in groups],
+        "sample": _sample(fit),
+        "hints": _hints(fit),
+        "notes": notes,
+    }
+
+
+def _verdict(fit: Fit, n_groups: int) -> str:
+    rows = counted(fit.n_grouped, "row")
+    if fit.settings.clusters is not None:
+        return f"{counted(n_groups, 'group')} in {rows}, as asked"
+    return f"{n_groups if n_groups > 1 else 'no'} groups found in {rows}"
+
+
+def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: float | None) -> str:
+    method = METHODS[fit.settings.method].title
+    if candidates and (family := _FAMILIES.get(candidates[0].method)):
+        method = f"{family}, chosen automatically, which sees {candidates[0].description}"
+    metric = f", with {fit.result.metric} distance" if fit.settings.metric else ""
+    if n_groups == 1 and fit.settings.clusters is None:
+        return (
+            "The rows form a single cloud, with no clear division in the columns that were used. "
+            "To divide them anyway, ask for a number of groups with --clusters."
+        )
+    sentences = [f"Method: {method}{metric}."]
+    if stability is not None and n_groups > 1:
+        firmness = (
+            "firm" if stability >= 0.85 else "fairly firm" if stability >= 0.6 else "tentative"
+        )
+        sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
+    return " ".join(sentences)
+
+
+def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
+    """The best of the runners-up for each other number of groups."""
+    best: dict[int, Any] = {}
+    for candidate in candidates:
+        if candidate.evidence > candidates[0].evidence - _PLAUSIBLE:
+            best.setdefault(candidate.n_clusters, candidate)
+    return [
+        {
+            "method": other.method,
+            "n_clusters": int(other.n_clusters),
+            "evidence": float(other.evidence),
+            "text": f"{other.n_clusters} groups, seen as {other.description}"
+            if other.n_clusters > 1
+            else "no groups at all",
+        }
+        for other in list(best.values())[1 : 1 + _MOST_ALTERNATIVES]
+    ]
+
+
+def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
+    preparation = fit.prepared.preparation
+    used = column.name in fit.prepared.features.gaps
+    if used:
+        skewed = any(scale.name == column.name and scale.knee for scale in preparation.scales)
+        treatment = "used, with its skew compressed" if skewed else "used"
+    elif column.name == fit.prepared.id_column:
+        treatment = "left out; names the rows"
+    else:
+        treatment = "left out; describes groups" if column.role == Role.CATEGORY else "left out"
+    return {
+        "name": column.name,
+        "role": str(column.role),
+        "reason": column.reason,
+        "used": used,
+        "treatment": treatment,
+    }
+
+
+def _sample(fit: Fit) -> dict[str, Any] | None:
+    if len(fit.rows) == fit.n_grouped:
+        return None
+    rows = counted(len(fit.rows), "row")
+    text = f"The groups' sizes count every row. Their descriptions come from a sample of {rows}."
+    return {"n_rows": len(fit.rows), "text": text}
+
+
+def _hints(fit: Fit) -> dict[str, Any] | None:
+    if fit.hints is None:
+        return None
+    firm = [hint for hint in fit.hints if hint.together is not None]
+    broken = [hint for hint in firm if not fit.is_kept(hint)]
+    a, b = fit.ids.of(hint.a for hint in broken), fit.ids.of(hint.b for hint in broken)
+    n_kept, n_unsure = len(firm) - len(broken), len(fit.hints) - len(firm)
+    unsure = f" {n_unsure:,} marked unsure played no part." if n_unsure else ""
+    return {
+        "given": len(firm),
+        "kept": n_kept,
+        "unsure": n_unsure,
+        "text": f"Kept {n_kept:,} of {counted(len(firm), 'hint')}.{unsure}",
+        "broken": [
+            {"a": i, "b": j, "relation": hint.relation, "place": hint.where}
+            for i, j, hint in zip(a, b, broken, strict=True)
+        ],
+    }

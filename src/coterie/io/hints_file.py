@@ -1,0 +1,102 @@
+"""A hints file that gains and loses one line at a time. All else in it stays as it was."""
+
+import csv
+import io
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from coterie.core.wording import InputError
+from coterie.io.delimited import find_encoding, read_delimited
+from coterie.io.hints import COLUMNS, RELATIONS, Hint, read_hints, without_comments
+from coterie.io.ids import RowIds
+from coterie.io.read import read_bytes
+from coterie.io.spelling import loose_keys, name_key
+from coterie.io.table import Reading
+from coterie.io.write import guarded, write_files
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ","}
+
+
+def check_hints_name(path: Path) -> None:
+    if path.suffix.lower() not in _SEPARATORS:
+        raise InputError(
+            f"Cannot add answers to {path}: they are added as lines of text, so the hints file "
+            "must be a .csv, .tsv or .txt file."
+        )
+
+
+class HintsFile:
+    """Reads the file, or makes one. `hints` holds the lines that were there to begin with."""
+
+    def __init__(self, path: Path, ids: RowIds) -> None:
+        check_hints_name(path)
+        self.path, self._ids = path, ids
+        self._versions = [self._on_disk()]
+        if not self._versions[0].strip():
+            header = (_SEPARATORS[path.suffix.lower()].join(COLUMNS) + "\n").encode()
+            self._write(header)
+            self._versions = [header]
+        self.hints = read_hints(path).located(ids)
+        self._layout()  # A file that cannot take answers is refused before any is given.
+
+    @property
+    def n_added(self) -> int:
+        return len(self._versions) - 1
+
+    def was_edited(self) -> bool:
+        """Whether another program has changed the file since it was last read or written."""
+        return self._on_disk() != self._versions[-1]
+
+    def add(self, hint: Hint) -> None:
+        data, (separator, names, footer) = self._versions[-1], self._layout()
+        encoding = find_encoding(data)
+        lines = io.StringIO(data.decode(encoding), newline="").readlines()
+        ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+        pair = guarded(pl.Series(self._ids.unique([hint.a, hint.b])))
+        cells = dict(zip(COLUMNS, [*pair, hint.relation], strict=True))
+        # A name such as '# 17' would turn the line into a comment.
+        if cells["a"].startswith("# ") or cells["b"].startswith("# "):
+            cells |= {"a": self._ids.table.place(hint.a), "b": self._ids.table.place(hint.b)}
+        line = io.StringIO()
+        writer = csv.writer(line, delimiter=separator, lineterminator=ending)
+        writer.writerow(cells.get(name, "") for name in names)
+        at = len(lines) if footer is None else footer - 1
+        if not lines[at - 1].endswith(("\n", "\r")):
+            lines[at - 1] += ending
+        lines.insert(at, line.getvalue())
+        # A new ID may lie outside an older encoding, and the mark tells spreadsheets of the change.
+        if not line.getvalue().isascii() and not encoding.lower().startswith("utf"):
+            encoding = "utf-8-sig"
+        self._write(data := "".join(lines).encode(encoding))
+        self._versions.append(data)
+
+    def remove_last(self) -> None:
+        self._write(self._versions[-2])
+        self._versions.pop()
+
+    def _layout(self) -> tuple[str, list[str], int | None]:
+        """The separator, the columns, and the line on which text below the hints begins."""
+        grid = without_comments(read_delimited(self._versions[-1], self.path.name, Reading()))
+        rows = ([name_key(cell or "") for cell in row] for row in grid.cells.iter_rows())
+        headers = ((at, row) for at, row in enumerate(rows) if set(COLUMNS) <= set(row))
+        header, names = next(headers, (0, []))
+        if not names:
+            raise InputError(f"{self.path.name} has no line with the columns a, b and relation.")
+        is_hint = loose_keys(grid.cells[:, names.index("relation")]).is_in(list(RELATIONS))
+        below = grid.lines[max([header, *is_hint.arg_true()]) + 1 :]
+        footer = int(below[0]) if len(below) else None
+        return str(grid.separator), names[: grid.widths[header]], footer
+
+    def _on_disk(self) -> bytes:
+        return read_bytes(self.path) if self.path.exists() and self.path.stat().st_size else b""
+
+    def _write(self, data: bytes) -> None:
+        def write(stream: BinaryIO) -> None:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+
+        write_files([(self.path, write)], [self._ids.table.path])

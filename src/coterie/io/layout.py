@@ -1,0 +1,123 @@
+"""Finds the table in a grid: below titles, above totals, with or without a header."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Bools, Ints
+from coterie.core.wording import InputError, NoRows, counted, listed, quoted
+from coterie.io.heading import Head, find_heading, stripped
+from coterie.io.spelling import unused_name
+from coterie.io.table import Table
+from coterie.io.totals import count_footer, subtotal_rows
+
+HEAD_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every row of a file as text, with its line and the number of cells written on it."""
+
+    cells: pl.DataFrame
+    lines: Ints
+    widths: Ints
+    separator: str | None
+    notes: tuple[str, ...] = ()
+
+
+def find_table(grid: Grid, name: str, header: bool | None) -> Table:
+    cells, word = grid.cells, "line" if grid.separator else "row"
+    empty = _empty_rows(cells)
+    filled = np.flatnonzero(~empty)
+    if not len(filled):
+        raise InputError(f"{name} is empty.")
+    top = filled[:HEAD_ROWS]
+    head = Head([stripped(row) for row in cells[top].rows()], top.tolist())
+    names_at, data_at = find_heading(head, header)
+    footer = count_footer(cells, filled[data_at:], head)
+    body = filled[data_at : len(filled) - footer]
+    if not len(body):
+        raise NoRows(name)
+
+    names = [""] * cells.width if names_at is None else head.rows[names_at]
+    first = body[0] if names_at is None else top[names_at]
+    keep = np.zeros(cells.height, dtype=bool)
+    keep[body] = True
+    keep[_rows_equal_to(cells, first) if names_at is not None else []] = False
+    keep[subtotal_rows(cells, head, int(body[0]))] = False
+    unread = np.setdiff1d(np.flatnonzero(~empty & ~keep), [first])
+    data = cells.filter(keep) if len(unread) or empty.any() else cells[int(body[0]) :]
+    used = [i for i in range(cells.width) if names[i] or not _empty_rows(data[:, [i]]).all()]
+    _check_widths(grid, name, keep, first, used[-1] + 1)
+
+    between = empty.copy()
+    between[: body[0]] = between[body[-1] :] = False
+    if between.any() and _gaps_can_be_rows(data[:, used], [i in head.typed for i in used]):
+        keep |= between & ((grid.widths > used[-1]) | (len(used) == 1))
+        data = cells.filter(keep)
+
+    notes = list(grid.notes)
+    if names_at is None:
+        notes.append("There is no header, so the columns are named by their position.")
+    if len(unread):
+        texts = (" ".join(filter(None, stripped(row))) for row in cells[unread[:20]].rows())
+        shown = (f"{word} {n} ({quoted(t)})" for n, t in zip(grid.lines[unread], texts))  # noqa: B905
+        notes.append(f"Skipped {counted(len(unread), word)} without data: {listed(shown, 5)}.")
+    if skipped := int((between & ~keep).sum()):
+        notes.append(f"Skipped {counted(skipped, 'empty row')}.")
+    taken: set[str] = set()
+    frame = data[:, used]
+    frame.columns = [unused_name(names[i] or f"column_{n}", taken) for n, i in enumerate(used, 1)]
+    return Table(
+        frame,
+        name,
+        lines=grid.lines[keep],
+        separator=grid.separator,
+        has_header=names_at is not None,
+        notes=tuple(notes),
+    )
+
+
+def _empty_rows(cells: pl.DataFrame) -> Bools:
+    """Each column is read only in the rows that are still empty, which are usually none."""
+    empty = np.ones(cells.height, dtype=bool)
+    for column in cells:
+        if not empty.any():
+            break
+        left = column if empty.all() else column.filter(empty)
+        empty[empty] = (left.str.strip_chars() == "").fill_null(True).to_numpy()
+    return empty
+
+
+def _rows_equal_to(cells: pl.DataFrame, row: int) -> Ints:
+    """Files that were joined end to end repeat their header."""
+    values = cells.row(int(row))
+    if sum(value is not None for value in values) < 2:
+        return np.array([row])
+    rows = cells[:, 0].eq_missing(values[0]).arg_true()
+    for column, value in zip(cells, values, strict=True):
+        rows = rows.filter(column.gather(rows).eq_missing(value))
+    return rows.to_numpy()
+
+
+def _check_widths(grid: Grid, name: str, keep: Bools, first: int, needed: int) -> None:
+    expected = int(grid.widths[first])
+    wrong = grid.widths < min(expected, needed)
+    if needed > expected:
+        wrong |= ~_empty_rows(grid.cells[:, expected:])
+    if (wrong := wrong & keep).any():
+        row = int(wrong.argmax())
+        raise InputError(
+            f"{name} line {grid.lines[row]} has {counted(grid.widths[row], 'cell')}, but line "
+            f"{grid.lines[first]} has {expected}. Check that line for a missing cell, or for a "
+            f"{grid.separator!r} in a cell without quotes."
+        )
+
+
+def _gaps_can_be_rows(data: pl.DataFrame, typed: list[bool]) -> bool:
+    """An empty row is a record with nothing in it, unless records have names or labels."""
+    if data.width == 1:
+        return True
+    counters = (column.cast(pl.Int64, strict=False).drop_nulls() for column in data)
+    return all(typed) and not any(counter.n_unique() == data.height for counter in counters)

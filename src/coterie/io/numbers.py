@@ -1,0 +1,213 @@
+"""Numbers as people write them: 1,234.5, 1.234,5, $12, (3.50), 45%."""
+
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import InputError, quoted
+from coterie.io.spelling import GAP_MARKS, as_text
+from coterie.io.table import Table
+
+SAMPLE_ROWS = 1000
+_CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?)"
+_PARTS = (
+    rf"^'?(?<open>\()?(?<sign>[-+])? ?(?<before>{_CURRENCY})? ?(?<late_sign>[-(])?"
+    r"(?<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)(?<last_sign>-)?"
+    r"(?<after> ?[%\p{Sc}元円원]| ?(?:[kmc]?[gm]|°[CF]?)| [\p{L}/]{1,5})?(?<close>\))?$"
+)
+_STYLES = {
+    mark: rf"^(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}|\d*)"
+    rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?$"
+    for mark, group in (".,", ",.")
+}
+_EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_GAP_CODE = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?")
+_LARGEST = 1e150  # Beyond this, a square overflows.
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A column as floats. Gaps are NaN, and so are `strays`: the rows that hold something else."""
+
+    values: Floats
+    strays: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    unit: str = ""
+    zero_padded: bool = False
+    gap_codes: tuple[float, ...] = ()
+
+
+def sample_of(column: pl.Series) -> pl.Series:
+    filled = column.drop_nulls()
+    return filled.gather_every(len(filled) // SAMPLE_ROWS + 1)
+
+
+def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
+    """Read these columns as numbers. One that leaves its decimal mark open follows the others."""
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        cells = list(pool.map(_Cells, [table.frame[name] for name in names]))
+        shown = {column.mark for column in cells} - {None}
+        usual = shown.pop() if len(shown) == 1 else None
+        marks = [table.decimal or c.mark or _settle_mark(table, c, usual) for c in cells]
+        numbers = pool.map(_Cells.numbers, cells, marks)
+        return {column.name: read for column, read in zip(cells, numbers, strict=True)}
+
+
+def may_hold_numbers(column: pl.Series) -> bool:
+    """A cheap look at a sample, which spares text columns the full reading."""
+    if column.dtype.is_numeric():
+        return True
+    if column.dtype not in (pl.String, pl.Categorical):
+        return False
+    sample = as_text(sample_of(column))
+    if len(sample) and sample.str.contains(_PARTS).all():
+        return True
+    sample = _tidy(sample)
+    return 4 * (sample.str.contains(_PARTS) | _is_gap(sample)).sum() >= len(sample) > 0
+
+
+def _tidy(text: pl.Series) -> pl.Series:
+    plain = text.str.normalize("NFKC").str.replace_many(["\u2212", "\u2019"], ["-", "'"])
+    return plain.str.strip_chars()
+
+
+def _is_gap(text: pl.Series) -> pl.Series:
+    return text.str.to_lowercase().is_in(GAP_MARKS)
+
+
+def _parts(cells: pl.Series, wanted: pl.Series) -> pl.DataFrame:
+    text = _tidy(cells.filter(wanted))
+    found = pl.DataFrame({"row": wanted.arg_true(), "text": text}).filter(~_is_gap(text))
+    return found.with_columns(pl.col("text").str.extract_groups(_PARTS)).unnest("text")
+
+
+@cache
+def _no_parts() -> pl.DataFrame:
+    """Made once: each call to Polars costs more than reading a short, clean column."""
+    return _parts(pl.Series([""]), pl.Series([False]))
+
+
+class _Cells:
+    """One cast reads the plain numbers. Only the cells that it fails on are taken apart."""
+
+    def __init__(self, column: pl.Series) -> None:
+        self.name = column.name
+        self.text = None if column.dtype.is_numeric() else as_text(column)
+        self.plain = (column if self.text is None else self.text).cast(pl.Float64, strict=False)
+        self.mark: str | None = None
+        if self.text is None:
+            return
+        failed = self.plain.is_null() & self.text.is_not_null()
+        if failed.any() and (failed & self.text.str.starts_with(" ")).any():
+            self.text = self.text.str.strip_chars()
+            self.plain = self.text.cast(pl.Float64, strict=False)
+            failed = self.plain.is_null() & self.text.is_not_null()
+        self.parts = self._take_apart(failed)
+        digits = self.parts["digits"].drop_nulls()
+        point, comma = (digits.str.contains(_STYLES[mark]) for mark in ".,")
+        commas = (comma & ~point).sum()
+        plain = self.text.filter(self.plain.is_not_null())
+        # Without a rival, a sample is enough to show a point.
+        plain = (plain if commas else sample_of(plain)).str.strip_chars_start("+-")
+        points = int((point & ~comma).sum()) + int((~plain.str.contains(_STYLES[","])).sum())
+        if points or commas:
+            self.mark = "." if points >= commas else ","
+
+    def _take_apart(self, wanted: pl.Series) -> pl.DataFrame:
+        assert self.text is not None
+        return _parts(self.text, wanted) if wanted.any() else _no_parts()
+
+    def doubtful_row(self) -> int | None:
+        """The first cell such as 1,234, which is a different number in each style."""
+        if self.text is None:
+            return None
+        digits = self.parts["digits"]
+        rows = self.parts["row"].filter(digits.str.contains(_EITHER_WAY) & digits.str.contains(","))
+        return rows[0] if len(rows) else None
+
+    def numbers(self, mark: str) -> Numbers:
+        values = self.plain.to_numpy(writable=True)
+        if self.text is None:
+            return _screened(Numbers(values))
+        parts = self.parts
+        if mark == "," and (dotted := self.text.str.contains(".", literal=True)).any():
+            again = self._take_apart(dotted & self.plain.is_not_null())
+            parts = pl.concat([parts, again])
+        rows = parts["row"].to_numpy()
+        unit = ""
+        if len(rows):
+            values[rows], unit = _assemble(parts, mark, int(np.isfinite(values).sum()))
+        padded = self.text.filter(self.text.str.starts_with("0") & (self.plain >= 1))
+        zero_padded = bool(padded.str.contains(r"^0\d+$").any())
+        return _screened(Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded))
+
+
+def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:
+    """The numbers in these parts, and their unit. A cell in another style or unit gives NaN."""
+    digits, part = pl.col("digits"), pl.col
+    bare = digits.str.replace_all(f"[^0-9eE+{mark}-]", "").str.replace(",", ".", literal=True)
+    minus = (part("sign") == "-") | pl.any_horizontal(
+        part("open", "late_sign", "last_sign").is_not_null()
+    )
+    cells = parts.select(
+        value=pl.when(digits.str.contains(_STYLES[mark])).then(
+            bare.cast(pl.Float64, strict=False) * pl.when(minus).then(-1).otherwise(1)
+        ),
+        unit=pl.coalesce("before", "after", pl.lit("")).str.strip_chars(),
+    )
+    units = cells.drop_nulls()["unit"].value_counts().sort("count", "unit", descending=True)
+    counts = dict(units.iter_rows())
+    n_bare = counts.pop("", 0) + n_plain
+    unit = next(iter(counts), "")
+    # A stray '$' changes nothing, but a stray '%' or 'kg' may mean another scale.
+    if unit and counts[unit] < n_bare and not pl.Series([unit]).str.contains(_CURRENCY)[0]:
+        unit = ""
+    kept = cells.select(pl.when(part("unit").is_in(["", unit])).then("value"))
+    return kept.to_series().to_numpy(), unit
+
+
+def _screened(numbers: Numbers) -> Numbers:
+    """Infinities and the like are strays. A code such as -999, far from all else, is a gap."""
+    values = numbers.values
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    if np.abs(extremes).max() > _LARGEST:
+        huge = np.flatnonzero(np.abs(values) > _LARGEST)
+        values[huge] = np.nan
+        return _screened(replace(numbers, strays=np.union1d(numbers.strays, huge)))
+    codes = []
+    for extreme in extremes:
+        if _GAP_CODE.fullmatch(f"{extreme:.15g}"):
+            rest = values[np.isfinite(values) & (values != extreme)]
+            # A large positive value is more often a real one, so it must lie further out.
+            reach = (10 if extreme > 0 else 1) * np.ptp(rest) if len(rest) >= 10 else 0
+            if 0 < reach < np.abs(rest - extreme).min(initial=np.inf):
+                values[values == extreme] = np.nan
+                codes.append(float(extreme))
+    return replace(numbers, strays=numbers.strays.astype(np.int64), gap_codes=tuple(codes))
+
+
+def _settle_mark(table: Table, cells: _Cells, usual: str | None) -> str:
+    """The decimal mark of a column whose own cells fit either one."""
+    row = cells.doubtful_row()
+    if row is None:
+        # Points in a workbook or a frame were written by a program, never by a locale.
+        if cells.text is None or table.separator is None:
+            return "."
+        if usual or table.separator != ";":
+            return usual or "."
+        dotted = cells.text.str.contains(_EITHER_WAY)
+        if not (dotted.any() and cells.text.str.contains(r"^\d{3}$").any()):
+            return "."
+        row = dotted.arg_true()[0]
+    elif usual or table.separator == ",":
+        return usual or "."
+    raise InputError(
+        f"{table.name} {table.place(row)}, column {quoted(cells.name)}: "
+        f"{quoted(table.frame[cells.name][row])} may have a decimal mark or a thousands "
+        "separator. Give the decimal mark with --decimal . or --decimal ,"
+    )

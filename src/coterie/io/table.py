@@ -1,0 +1,83 @@
+"""A table as it was read: its cells, and where each row came from."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from coterie.core.arrays import Ints
+from coterie.core.wording import InputError, listed, quoted
+from coterie.io.spelling import name_key
+
+Options = TypeVar("Options")
+
+
+def take_options(kind: type[Options], given: dict[str, Any]) -> Options:
+    """Build a dataclass of options from its own keywords, which are removed from `given`."""
+    names = [field.name for field in fields(kind) if field.name in given]  # type: ignore[arg-type]
+    return kind(**{name: given.pop(name) for name in names})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """What the user says about a file. Whatever is None is worked out from the file."""
+
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types.
+
+    Rows taken from a larger table have its length in `n_whole`, and their numbers in it in `lines`.
+    """
+
+    frame: pl.DataFrame
+    name: str
+    path: Path | None = None
+    lines: Ints | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    has_header: bool = True
+    notes: tuple[str, ...] = ()
+    pandas_source: Any = None
+    n_whole: int | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.n_whole or self.frame.height
+
+    def numbers(self, rows: Ints) -> Ints:
+        """The number from 1 of the row at each of these positions."""
+        return self.lines[rows] if self.n_whole and self.lines is not None else rows + 1
+
+    def place(self, row: int) -> str:
+        """Where a person finds the row at this position."""
+        if self.lines is None:
+            return f"row {row + 1}"
+        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def find(self, name: str) -> str | None:
+        """The column with this name, whatever its letter case, spacing and punctuation."""
+        if name in self.frame.columns:
+            return name
+        key = name_key(name)
+        matches = [column for column in self.frame.columns if name_key(column) == key]
+        if len(matches) > 1:
+            choices = listed(map(quoted, matches))
+            raise InputError(f"In {self.name}, {quoted(name)} could mean {choices}. Rename one.")
+        return matches[0] if matches else None
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise InputError(f"{self.name} has no column {quoted(name)}. {self.list_columns()}")
+        return found
+
+    def list_columns(self) -> str:
+        return f"Its columns are {listed(map(quoted, self.frame.columns), 20)}."

@@ -7,12 +7,12 @@ if TYPE_CHECKING:
     from coterie.active.session import ActiveSession as ActiveSession
     from coterie.estimators.affinity import AffinityPropagation as AffinityPropagation
     from coterie.estimators.auto import AutoCluster as AutoCluster
-    from coterie.estimators.bayes import BayesianDensityPeaks as BayesianDensityPeaks
     from coterie.estimators.fuzzy import AFCC as AFCC
     from coterie.estimators.fuzzy import MSCAPC as MSCAPC
     from coterie.estimators.fuzzy import SCAPC as SCAPC
     from coterie.estimators.fuzzy import CompetitiveAgglomeration as CompetitiveAgglomeration
     from coterie.estimators.fuzzy import FuzzyCMeans as FuzzyCMeans
+    from coterie.estimators.peaks import BayesianDensityPeaks as BayesianDensityPeaks
     from coterie.estimators.peaks import DensityPeaks as DensityPeaks
     from coterie.estimators.preparer import TablePreparer as TablePreparer
     from coterie.grouping import Grouping as Grouping
@@ -31,7 +31,7 @@ _HOMES = {
     "SCAPC": "estimators.fuzzy",
     "CompetitiveAgglomeration": "estimators.fuzzy",
     "FuzzyCMeans": "estimators.fuzzy",
-    "BayesianDensityPeaks": "estimators.bayes",
+    "BayesianDensityPeaks": "estimators.peaks",
     "ActiveSession": "active.session",
     "AutoCluster": "estimators.auto",
     "DensityPeaks": "estimators.peaks",

@@ -19,9 +19,9 @@ from coterie.io.write import Writer, write_files
 from coterie.preprocess.prepare import Overrides, prepare
 from coterie.storage.archive import write_model
 from coterie.tables.fit import Fit, fit_prepared
-from coterie.tables.methods import Settings
 from coterie.tables.model import Model
 from coterie.tables.results import Results, membership_columns, preparation_flags
+from coterie.tables.settings import Settings
 
 Place = str | os.PathLike[str]
 
@@ -51,11 +51,16 @@ class Grouping:
 
     @property
     def n_clusters(self) -> int:
-        return int(self.fit.result.n_clusters_)
+        return self.fit.result.n_clusters
 
-    @property
+    @cached_property
     def estimator(self) -> Any:
-        return self.fit.estimator
+        """The scikit-learn estimator, fitted on the prepared matrix."""
+        from coterie.estimators.base import fitted_estimator
+
+        fit = self.fit
+        params = fit.settings.params(with_hints=fit.hints is not None)
+        return fitted_estimator(fit.settings.method, params, fit.result, fit.matrix.shape[1])
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -96,11 +101,11 @@ class Grouping:
         fit, features = self.fit, self.fit.prepared.features
         extra: dict[str, Any] = {}
         if fit.exemplars is not None:
-            extra["exemplar"] = pl.Series(fit.ids.of(fit.exemplars)).gather(fit.result.labels_)
-        if fit.settings.memberships:
-            extra |= membership_columns(fit.result.membership_)
+            extra["exemplar"] = pl.Series(fit.ids.of(fit.exemplars)).gather(fit.result.labels)
+        if fit.settings.memberships and fit.result.memberships is not None:
+            extra |= membership_columns(fit.result.memberships)
         flags = preparation_flags(features)
-        return Results(fit.prepared.table, features, fit.assignment, flags, extra)
+        return Results(fit.prepared.table, features, fit.result.assignment, flags, extra)
 
 
 def report_and_model(

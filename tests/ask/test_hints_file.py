@@ -7,7 +7,7 @@ from coterie.io.ids import RowIds
 from coterie.io.read import read_table
 from coterie.preprocess.prepare import prepare
 from coterie.tables.conversation import Conversation
-from coterie.tables.methods import Settings
+from coterie.tables.settings import Settings
 
 NAMES = ["X1", "X2", "=A1", "007", "a, b", "twin", "twin", None, "#8", "# 9", "東京", "Total"]
 IDS = RowIds(read_table(pl.DataFrame({"id": NAMES})), "id")

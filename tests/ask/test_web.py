@@ -12,7 +12,7 @@ from support.tables import HOSTILE, customers, read_csv, save
 from coterie.io.read import read_table
 from coterie.preprocess.prepare import prepare
 from coterie.tables.conversation import Conversation
-from coterie.tables.methods import Settings
+from coterie.tables.settings import Settings
 from coterie.web import listen
 
 MARKUP = HOSTILE[1] + "{{7*7}}"

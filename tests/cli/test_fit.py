@@ -12,7 +12,7 @@ from support.commands import refusal, run, run_json
 from support.tables import HOSTILE, cells_of, customers, read_csv, same_partition, save
 
 from coterie.cli.progress import COMPILING, working
-from coterie.tables.methods import METHODS
+from coterie.cluster.registry import METHODS
 
 TRUTH = np.arange(150) % 3
 ADDED = ["cluster", "confidence", "runner_up", "flag"]

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import polars as pl
 import pytest
@@ -7,12 +5,14 @@ from support.browser import chromium
 from support.tables import HOSTILE, customers
 
 import coterie
+from coterie.cluster.assignment import Assignment
+from coterie.cluster.result import ClusterResult
 from coterie.grouping import Grouping
 from coterie.io.read import read_table
 from coterie.preprocess.prepare import prepare
 from coterie.report.rowmap import draw_map
 from coterie.tables.fit import Fit
-from coterie.tables.methods import Settings
+from coterie.tables.settings import Settings
 
 
 @pytest.fixture(scope="module")
@@ -83,17 +83,19 @@ def test_hostile_names_and_cells_stay_text(open_report):
     assert page.locator("script").count() == 1
 
 
+def result_with(labels, **more):
+    placed = Assignment(labels, np.ones(len(labels)), np.full(len(labels), -1))
+    return ClusterResult(assignment=placed, assigner=None, n_clusters=labels.max() + 1, **more)
+
+
 def test_a_million_rows_stay_under_five_megabytes(tmp_path):
     n = 1_000_000
     labels = np.arange(n) % 4
     frame = pl.DataFrame({"id": np.arange(n), "x": np.random.default_rng(0).normal(10 * labels)})
     prepared = prepare(read_table(frame))
     # The known answer stands in for a method, whose own time is not under test here.
-    known = SimpleNamespace(
-        labels_=labels, n_clusters_=4, confidence_=np.ones(n), runner_up_=np.full(n, -1)
-    )
-    known.density_, known.delta_ = np.random.default_rng(0).random((2, n))
-    known.center_indices_ = np.arange(4)
+    density, delta = np.random.default_rng(0).random((2, n))
+    known = result_with(labels, density=density, delta=delta, center_rows=np.arange(4))
     fit = Fit(prepared, Settings(), known, prepared.features.matrix, np.arange(n), None)
     Grouping(fit).report(tmp_path / "r.html")
     assert (tmp_path / "r.html").stat().st_size < 5_000_000
@@ -102,7 +104,7 @@ def test_a_million_rows_stay_under_five_megabytes(tmp_path):
 def test_groups_that_overlap_on_the_map_keep_their_numbers_apart():
     points = np.random.default_rng(0).normal(size=(2000, 2))
     prepared, rows = prepare(read_table(points)), np.arange(2000)
-    result = SimpleNamespace(labels_=rows % 2)
+    result = result_with(rows % 2)
     fit = Fit(prepared, Settings(), result, prepared.features.usable_matrix(), rows, None)
     first, second = np.array(draw_map(fit).numbers)[:, 1:]
     assert 18 <= np.abs(first - second).max() < 40

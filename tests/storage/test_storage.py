@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from support.tables import customers, same_partition
 
 import coterie
+from coterie.cluster.registry import METHODS
 from coterie.core.wording import InputError
 from coterie.storage import archive as storage
-from coterie.tables.methods import METHODS
 
 SAVED = Path(__file__).parent / "saved"
 

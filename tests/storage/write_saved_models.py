@@ -11,8 +11,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.tables import customers
 
 import coterie
+from coterie.cluster.registry import METHODS
 from coterie.storage.archive import FORMAT_VERSION
-from coterie.tables.methods import METHODS
 
 if __name__ == "__main__":
     for method in METHODS:

@@ -10,11 +10,13 @@ from coterie.active.afcc import afcc_question
 from coterie.active.answers import Knowledge, Said
 from coterie.active.questions import Asker, Question
 from coterie.cluster.assignment import Assignment
-from coterie.cluster.auto.fit import solver_for
+from coterie.cluster.auto.fit import auto_result, solver_for
+from coterie.cluster.result import ClusterResult
 from coterie.cluster.sampling.distinct import distinct_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.core.finite import check_range
 from coterie.core.parameters import check_choice, check_n_clusters
+from coterie.core.wording import InputError
 from coterie.parallel import thread_limit
 from coterie.parallel.distributed import is_dask
 
@@ -65,9 +67,9 @@ class ActiveSession:
         check_choice("trust_hints", trust_hints, (True, False))
         self._strategy, self._trusted, self._n_jobs = strategy, trust_hints, n_jobs
         if is_dask(X):
-            raise ValueError("Questions need the rows in memory. Give a sample of the Dask table.")
+            raise InputError("Questions need the rows in memory. Give a sample of the Dask table.")
         self._X = _own_matrix(X)
-        self._assignment: Assignment | None = None
+        self._result: ClusterResult | None = None
         self._next: list[Question | None] = []
         with thread_limit(n_jobs):
             self._distinct = distinct = distinct_rows(self._X)
@@ -84,10 +86,15 @@ class ActiveSession:
     @property
     def assignment_(self) -> Assignment:
         """Each row's cluster, the confidence in it, and its second-best cluster."""
-        if self._assignment is None:
+        return self.result_.assignment
+
+    @property
+    def result_(self) -> ClusterResult:
+        """All that the automatic choice says, given the answers so far."""
+        if self._result is None:
             with thread_limit(self._n_jobs):
-                self._assignment = self._solver.answer(self._known.hints).assignment
-        return self._assignment
+                self._result = auto_result(self._solver, self._known.hints, self._n_jobs)
+        return self._result
 
     @property
     def labels_(self) -> Ints:
@@ -137,15 +144,15 @@ class ActiveSession:
     def _checked(self, i: int, j: int, together: bool | None) -> Said:
         for row in (i, j):
             if not isinstance(row, Integral) or not 0 <= row < len(self._X):
-                raise ValueError(f"There is no row {row!r}: they run from 0 to {len(self._X) - 1}.")
+                raise InputError(f"There is no row {row!r}: they run from 0 to {len(self._X) - 1}.")
         if together is not None and not isinstance(together, bool | np.bool_):
-            raise ValueError(f"An answer must be True, False or None, not {together!r}.")
+            raise InputError(f"An answer must be True, False or None, not {together!r}.")
         return Said(int(i), int(j), None if together is None else bool(together))
 
     def _remember(self, answers: list[Said]) -> None:
         known = Knowledge(self._distinct.inverse, answers, self._trusted)
         known.hints.check_room(len(self._X), self._k)
-        self._known, self._assignment, self._next = known, None, []
+        self._known, self._result, self._next = known, None, []
 
     def _choose(self, strategy: str) -> Question | None:
         if len(self._probe) < 2 or self._solver.search.k == 1:

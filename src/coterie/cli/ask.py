@@ -51,7 +51,7 @@ def ask(
     from coterie.io.table import Reading, take_options
     from coterie.io.write import check_format, check_outputs, write_files
     from coterie.preprocess.prepare import Overrides, prepare
-    from coterie.tables.methods import Settings
+    from coterie.tables.settings import Settings
 
     if web and not find_spec("flask"):
         raise InputError("--web needs Flask. Install coterie with its extra: coterie[web].")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.tables.methods import METHODS
+from coterie.cluster.registry import METHODS
 
 
 @click.command()

@@ -22,7 +22,7 @@ from coterie.preprocess.prepare import Overrides
 from coterie.storage.archive import load
 from coterie.tables.folder_fit import fit_folder
 from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
-from coterie.tables.methods import Settings
+from coterie.tables.settings import Settings
 
 
 def fit(

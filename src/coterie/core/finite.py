@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from coterie.core.arrays import Floats
+from coterie.core.wording import InputError
 
 LARGEST = 1e304  # leaves room to subtract and add up
 WIDEST_RANGE = 1e100  # of the largest number to the rows' usual difference; its square must fit
@@ -21,7 +22,7 @@ def check_finite(
     value = "NaN" if np.isnan(X[row, column]) else "infinity"
     name = "" if names is None else f" ({names[column]!r})"
     place = f"row {first_row + row}, column {column}{name}"
-    raise ValueError(f"{role} contains {value} at {place}, counting from 0. {advice}".strip())
+    raise InputError(f"{role} contains {value} at {place}, counting from 0. {advice}".strip())
 
 
 def check_range(X: Floats) -> None:
@@ -29,7 +30,7 @@ def check_range(X: Floats) -> None:
     largest = float(max(X.max(), X.min(), key=abs))
     if abs(largest) > LARGEST or abs(largest) / WIDEST_RANGE > _usual_difference(X):
         column = np.equal(X, largest).any(axis=0).argmax()
-        raise ValueError(
+        raise InputError(
             f"Column {column}, counting from 0, contains {largest:.3g}, which is too large for the "
             "distances between rows to be worked out. Drop or replace such cells, or rescale."
         )

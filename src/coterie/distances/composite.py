@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import InputError
 from coterie.distances.metric import Metric
 from coterie.distances.points import Coordinates
 from coterie.parallel import map_blocks
@@ -60,12 +61,12 @@ class WeightedSum(_Finished):
         total = None
         for name, weight in terms.items():
             if not isinstance(weight, Real) or not 0 <= float(weight) < np.inf:
-                raise ValueError(f"The weight of {name!r} must be at least 0, not {weight!r}.")
+                raise InputError(f"The weight of {name!r} must be at least 0, not {weight!r}.")
             metric = Metric.fit(X, name, p, weights)
             if weight:
                 total = cls(Coordinates(metric, metric.embed(X)), float(weight), total)
         if total is None:
-            raise ValueError("A sum of metrics needs at least one weight above 0.")
+            raise InputError("A sum of metrics needs at least one weight above 0.")
         return total
 
     def __len__(self) -> int:
@@ -113,7 +114,7 @@ class Called(_Finished):
         valid = np.isfinite(tile) & (tile >= -1e-9)
         if not valid.all():
             i, j = np.unravel_index(valid.argmin(), tile.shape)
-            raise ValueError(
+            raise InputError(
                 f"The metric must give finite distances of at least 0, but gave {tile[i, j]} "
                 f"for the rows {self.rows[i]} and {other.rows[j]}."
             )

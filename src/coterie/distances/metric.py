@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from coterie.core.arrays import Floats
+from coterie.core.wording import InputError
 from coterie.distances.folds import Fold, minkowski_fold
 from coterie.parallel import fill_rows
 
@@ -44,11 +45,11 @@ class Metric:
     ) -> "Metric":
         """The metric of this name for the rows X. Only "minkowski" reads `p`."""
         if not isinstance(name, str) or (name := _ALIASES.get(name, name)) not in _DEFINITIONS:
-            raise ValueError(f"Unknown metric {name!r}. Choose one of: {', '.join(METRICS)}.")
+            raise InputError(f"Unknown metric {name!r}. Choose one of: {', '.join(METRICS)}.")
         if name != "minkowski":
             p = 2.0
         elif not isinstance(p, Real) or not p > 0:
-            raise ValueError(f"Minkowski's p must be a number above 0, not {p!r}.")
+            raise InputError(f"Minkowski's p must be a number above 0, not {p!r}.")
         elif p == np.inf:
             name, p = "chebyshev", 2.0
         if name == "cosine":

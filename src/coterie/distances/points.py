@@ -7,6 +7,7 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
+from coterie.core.wording import InputError
 from coterie.distances.folds import Squares, fill_pairs, fill_tile
 from coterie.distances.metric import Metric
 
@@ -115,17 +116,17 @@ def as_points(
         fitted = Metric.fit(X, metric, p, weights)
         return Coordinates(fitted, fitted.embed(X))
     if X.shape[0] != X.shape[1]:
-        raise ValueError(f"A precomputed matrix must be square, but its shape is {X.shape}.")
+        raise InputError(f"A precomputed matrix must be square, but its shape is {X.shape}.")
     if X.min() < 0:
         row, column = divmod(int(X.argmin()), len(X))
-        raise ValueError(
+        raise InputError(
             f"Negative values in data: row {row}, column {column} of the precomputed distances "
             f"is {X[row, column]}."
         )
     diagonal = X.diagonal()
     if diagonal.max() > 1e-6 * X.max():
         row = int(diagonal.argmax())
-        raise ValueError(
+        raise InputError(
             f"Precomputed distances must have 0 on the diagonal, but row {row} has "
             f"{diagonal[row]}. Are these similarities?"
         )

@@ -5,16 +5,12 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from coterie.cluster.assignment import Assigner
-from coterie.cluster.auto.answer import Answer, Solver
-from coterie.cluster.auto.fit import AutoFit, solver_for
-from coterie.cluster.peaks.decision import densest_rows
-from coterie.cluster.peaks.training_sample import TrainingSample
-from coterie.cluster.sampling.distinct import Distinct
-from coterie.core.arrays import Floats
+from coterie.cluster.auto.fit import AutoDiagnostics
+from coterie.cluster.peaks.fit import PeaksDiagnostics
+from coterie.cluster.result import ClusterResult
 from coterie.estimators.base import Clusterer
 from coterie.estimators.hinted import HintedClusterer
 from coterie.estimators.peaks import DensityPeaks
-from coterie.hints import Hints
 from coterie.parallel import thread_limit
 
 
@@ -54,6 +50,8 @@ class AutoCluster(HintedClusterer):
     3
     """
 
+    _method = "auto"
+
     def __init__(
         self,
         n_clusters: int | None = None,
@@ -67,43 +65,26 @@ class AutoCluster(HintedClusterer):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit(self, given: Any, X: Floats, rows: Distinct, hints: Hints) -> Self:
-        return self.adopt(AutoFit(solver_for(X, rows, self.n_clusters, self.random_state), hints))
+    @property
+    def stability_(self) -> float | None:
+        """Measured when it is first read, as that takes refits."""
+        return None if self._measure_stability is None else self._measure_stability()
 
-    def adopt(self, fit: AutoFit) -> Self:
-        """Become the fitted estimator for a fit that was run without one."""
-        self.__dict__.update(
-            {name: value for name, value in vars(fit).items() if name.endswith("_")}
-        )
-        self.n_features_in_, self.broken_hints_ = fit.solver.X.shape[1], []
-        self.best_estimator_ = self._best_estimator(fit.solver, fit.answer, len(fit.hints) > 0)
-        return self
+    def _publish(self, result: ClusterResult) -> None:
+        super()._publish(result)
+        search = result.diagnostics_as(AutoDiagnostics)
+        self.candidates_, self.n_rows_searched_ = search.candidates, search.n_rows_searched
+        self._measure_stability = result.measure_stability
+        self.best_estimator_ = self._estimator_of(search.winner())
 
-    def _best_estimator(self, solver: Solver, answer: Answer, hinted: bool) -> Clusterer:
-        search, best = solver.search, answer.base
-        if best.method != "peaks" or hinted or len(search.sample) < len(solver.distinct.first):
-            chosen = ChosenModel(answer.assigner, n_jobs=self.n_jobs)
-            chosen._publish(answer.assignment, answer.assigner, self.cluster_centers_)
-            return self._lend_columns(chosen)
-        peaks, density_graph = (
-            DensityPeaks(self.n_clusters, n_jobs=self.n_jobs),
-            search.data.density_graph,
-        )
-        centers = densest_rows(density_graph.graph, best.labels)
-        peaks._publish_peaks(
-            TrainingSample(solver.X, solver.distinct, density_graph),
-            density_graph.graph,
-            best.labels,
-            centers,
-            None,
-        )
-        return self._lend_columns(peaks)
-
-    def _lend_columns(self, other: Clusterer) -> Clusterer:
-        for name in ("n_features_in_", "feature_names_in_"):
-            if hasattr(self, name):
-                setattr(other, name, getattr(self, name))
-        return other
+    def _estimator_of(self, winner: ClusterResult) -> Clusterer:
+        best: Clusterer = ChosenModel(winner.assigner, n_jobs=self.n_jobs)
+        if isinstance(winner.diagnostics, PeaksDiagnostics):
+            best = DensityPeaks(self.n_clusters, n_jobs=self.n_jobs)
+        best._publish(winner)
+        best.n_features_in_ = self.n_features_in_
+        best._publish_optional(feature_names_in_=getattr(self, "feature_names_in_", None))
+        return best
 
 
 class ChosenModel(Clusterer):
@@ -115,5 +96,7 @@ class ChosenModel(Clusterer):
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         with thread_limit(self.n_jobs):
-            self._publish(self.assigner.assign(self._matrix(X)), self.assigner, None)
+            placed = self.assigner.assign(self._matrix(X))
+        count = int(placed.labels.max()) + 1
+        self._publish(ClusterResult(assignment=placed, assigner=self.assigner, n_clusters=count))
         return self

@@ -1,17 +1,22 @@
 """What all estimators share: checks on their input, and the attributes of a fitted one."""
 
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from coterie.cluster.assignment import Assigner, Assignment
-from coterie.cluster.sampling.subsample import Subsample
+import coterie
+from coterie.cluster.assignment import Assignment
+from coterie.cluster.distributed import fit_distributed, lazy_assignment
+from coterie.cluster.inputs import Dataset, Params, Supervision
+from coterie.cluster.registry import METHODS
+from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Floats, Ints
 from coterie.core.finite import check_finite, check_range
-from coterie.core.parameters import check_n_clusters, generator
+from coterie.core.parameters import check_weights, checked_weights
 from coterie.parallel import thread_limit
 from coterie.parallel.distributed import DaskBlocks, as_dask_array, is_dask
 
@@ -19,18 +24,22 @@ _FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gap
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
-    """A subclass's `fit` calls `_matrix`, works inside `thread_limit`, and ends in `_publish`."""
+    """Checks the input, runs a method of the registry, and copies its result to attributes."""
 
+    _method: ClassVar[str]
     n_jobs: int | None
-    random_state: Any
     n_clusters: int | None
+    n_features_in_: int
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Cluster the rows of X. `y` is ignored."""
+        return self._fit(X)
 
     def assign(self, X: ArrayLike) -> Assignment:
         """The cluster of each row, the confidence in it (0 to 1), and the second-best cluster."""
         check_is_fitted(self, "assigner_")
         if is_dask(X):
-            assigner, table = self.assigner_, self._blocks(X, reset=False)
-            return lazy_assignment(table.derive(lambda _, rows: assigner.assign(rows)))
+            return lazy_assignment(self._blocks(X, reset=False), self.assigner_)
         matrix = self._matrix(X, reset=False)
         with thread_limit(self.n_jobs):
             return self.assigner_.assign(matrix)
@@ -39,9 +48,29 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The cluster of each row."""
         return self.assign(X).labels
 
-    def _matrix(self, X: ArrayLike | Subsample, reset: bool = True) -> Floats:
+    def _fit(
+        self, X: Any, supervision: Supervision | None = None, sample_weight: Any = None
+    ) -> Self:
+        method, params = METHODS[self._method], self._params()
+        supervision = supervision or Supervision()
+        if is_dask(X):
+            has_column = np.ndim(sample_weight) > 0
+            table = self._blocks(X, reset=True, weights=sample_weight if has_column else None)
+            weight = 1 if has_column or sample_weight is None else sample_weight
+            result = fit_distributed(method, table, params, supervision, weight).on_table()
+        else:
+            matrix = self._matrix(X)
+            weights = None if sample_weight is None else checked_weights(sample_weight, len(matrix))
+            result = method.fit(Dataset(matrix, weights, supervision), params)
+        self._publish(result)
+        self._warn(result)
+        return self
+
+    def _params(self) -> Params:
+        return METHODS[self._method].params(**self.get_params(deep=False))
+
+    def _matrix(self, X: ArrayLike, reset: bool = True) -> Floats:
         """X as a finite, writable float64 matrix in C order (kernels compile once for that)."""
-        X = X.matrix if isinstance(X, Subsample) else X
         matrix = validate_data(
             self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
         )
@@ -61,29 +90,29 @@ class Clusterer(ClusterMixin, BaseEstimator):
         header = X._meta if hasattr(X, "columns") else np.empty((0, array.shape[1]), array.dtype)
         validate_data(self, header, reset=reset, dtype=np.float64, ensure_min_samples=0)
         names = getattr(self, "feature_names_in_", None)
-
-        def check(span: slice, rows: Any, *own: Any) -> tuple[Floats, ...]:
-            rows = _finite(np.ascontiguousarray(rows, dtype=np.float64), names, span.start)
-            return rows, *(_block_weights(values, span.start) for values in own)
-
         extra = {} if weights is None else {"sample_weight": weights}
-        return DaskBlocks.of({"X": array, **extra}).derive(check)
+        return DaskBlocks.of({"X": array, **extra}).derive(partial(_checked_block, names))
 
-    def _generator(self) -> np.random.Generator:
-        return generator(self.random_state)
+    def _publish(self, result: ClusterResult) -> None:
+        """Copy the result to attributes. A subclass adds those of its own method."""
+        self.labels_, self.confidence_, self.runner_up_ = result.assignment
+        self.n_clusters_, self.assigner_ = result.n_clusters, result.assigner
+        self._publish_optional(
+            cluster_centers_=result.centers,
+            sample_indices_=result.sample_rows,
+            outliers_=result.outliers,
+        )
 
-    def _check_n_clusters(self, n_rows: int, n_distinct: int) -> int | None:
-        return check_n_clusters(self.n_clusters, n_rows, n_distinct)
+    def _publish_optional(self, **attributes: Any) -> None:
+        """An attribute that this fit lacks must not stay from an earlier one."""
+        for name, value in attributes.items():
+            if value is None:
+                self.__dict__.pop(name, None)
+            else:
+                setattr(self, name, value)
 
-    def _publish(self, assignment: Assignment, assigner: Assigner, centers: Floats | None) -> None:
-        """Expose a fit. `assignment` covers the input rows; `centers` is None without features."""
-        self.labels_, self.confidence_, self.runner_up_ = assignment
-        self.n_clusters_ = int(self.labels_.max()) + 1 if centers is None else len(centers)
-        self.assigner_ = assigner
-        if centers is None:
-            self.__dict__.pop("cluster_centers_", None)
-        else:
-            self.cluster_centers_ = centers
+    def _warn(self, result: ClusterResult) -> None:
+        """Issue the warnings that this result calls for."""
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -91,19 +120,18 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return tags
 
 
-def lazy_assignment(placed: DaskBlocks) -> Assignment:
-    """Blocks that each hold an assignment, as one assignment of Dask arrays."""
-    types = np.int64, np.float64, np.int64
-    return Assignment(*(placed.array(index, dtype) for index, dtype in enumerate(types)))
+def fitted_estimator(method: str, params: Params, result: ClusterResult, n_features: int) -> Any:
+    """The estimator that would have given this result."""
+    estimator = getattr(coterie, METHODS[method].estimator)()
+    estimator.set_params(**{k: v for k, v in vars(params).items() if k in estimator.get_params()})
+    estimator.n_features_in_ = n_features
+    estimator._publish(result)
+    return estimator
 
 
-def check_weights(weights: Floats, first_row: int = 0) -> None:
-    wrong = ~(np.isfinite(weights) & (weights >= 0))
-    if wrong.any():
-        row = wrong.argmax()
-        raise ValueError(
-            f"sample_weight must be at least 0, but is {weights[row]} for row {first_row + row}."
-        )
+def _checked_block(names: Any, span: slice, rows: Any, *weights: Any) -> tuple[Floats, ...]:
+    rows = _finite(np.ascontiguousarray(rows, dtype=np.float64), names, span.start)
+    return rows, *(_block_weights(values, span.start) for values in weights)
 
 
 def _block_weights(values: Any, first_row: int) -> Floats:

@@ -1,93 +1,50 @@
 """The fuzzy family."""
 
 import warnings
-from typing import Any, ClassVar, Self
+from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_array, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
-from coterie.cluster.fuzzy.fit import fit_fuzzy
-from coterie.cluster.fuzzy.penalty import Penalty
-from coterie.cluster.fuzzy.start import Plan
+from coterie.cluster.distributed import lazy_memberships
+from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.prototypes.model import PrototypeModel
-from coterie.cluster.sampling.distinct import Distinct, distinct_rows
-from coterie.cluster.sampling.subsample import Subsample
+from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Floats
-from coterie.core.parameters import MOST_CLUSTERS, MOST_FEATURES, check_features, check_number
 from coterie.estimators.base import Clusterer
-from coterie.estimators.distributed import accepts_dask
 from coterie.estimators.hinted import HintedClusterer
-from coterie.hints import Hints
 from coterie.parallel import thread_limit
 from coterie.parallel.distributed import is_dask
 
-MOST_SHAPED_FEATURES = 512  # where each cluster has a covariance
-COLLAPSED = 1.1  # times an even share: a row's greatest share once the centres have fallen together
-
 
 class _FuzzyClusterer(Clusterer):
-    max_iter: int
-    tol: float
     assigner_: PrototypeModel
-
-    @accepts_dask
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
-        matrix = self._matrix(X)
-        rows = distinct_rows(matrix)
-        return self._fit(X, matrix, rows, Hints.check(rows.inverse))
 
     def predict_membership(self, X: ArrayLike) -> Floats:
         """Each row's degree of membership in each cluster."""
         check_is_fitted(self, "assigner_")
         if is_dask(X):
-            model, table = self.assigner_, self._blocks(X, reset=False)
-            shares = table.derive(lambda _, rows: (model.memberships(rows),))
-            return shares.array(0, np.float64, self.n_clusters_)
+            return lazy_memberships(self._blocks(X, reset=False), self.assigner_)
         with thread_limit(self.n_jobs):
             return self.assigner_.memberships(self._matrix(X, reset=False))
 
-    def _plan(self, **common: Any) -> Plan:
-        raise NotImplementedError
+    def _publish(self, result: ClusterResult) -> None:
+        super()._publish(result)
+        run = result.diagnostics_as(FuzzyDiagnostics)
+        self.membership_, self.m_ = result.memberships, run.m
+        self.history_, self.n_iter_ = run.history, len(run.history["beta"])
+        self._publish_optional(covariances_=result.covariances)
 
-    def _fit(self, given: Any, X: Floats, rows: Distinct, hints: Hints) -> Self:
-        check_number("max_iter", self.max_iter, 1, whole=True)
-        check_number("tol", self.tol, 0)
-        k = self._check_n_clusters(len(X), len(rows.first))
-        plan = self._plan(n_clusters=k, max_iter=self.max_iter, tol=self.tol)
-        if plan.init is not None and len(plan.init) > len(rows.first):
-            raise ValueError(
-                f"init has {len(plan.init)} centres for {len(rows.first)} distinct rows."
-            )
-        most_features = MOST_SHAPED_FEATURES if plan.mahalanobis else MOST_FEATURES
-        check_features(type(self).__name__, X.shape[1], most_features)
-        excerpt = given if isinstance(given, Subsample) else None
-        with thread_limit(self.n_jobs):
-            fitted = fit_fuzzy(X, rows, hints, plan, self._generator(), excerpt)
-        model, assignment, memberships = fitted
-        if k is not None and len(model.centers) < k:
-            raise ValueError(
-                f"n_clusters={k} is more than the {len(model.centers)} that can be told apart: "
-                "beside the rows' whole range, their other differences vanish in rounding. "
-                "Remove far-off rows, or ask for fewer clusters."
-            )
-        self.membership_ = memberships
-        self._publish(assignment, model.assigner, model.centers)
-        self.history_, self.n_iter_ = model.history, len(model.history["beta"])
-        self.m_ = model.assigner.m
-        if model.covariances is not None:
-            self.covariances_ = model.covariances
-        is_collapsed = self.confidence_.mean() < COLLAPSED / self.n_clusters_
-        if is_collapsed and self.n_clusters_ > 1 and not len(hints):
+    def _warn(self, result: ClusterResult) -> None:
+        run = result.diagnostics_as(FuzzyDiagnostics)
+        if run.collapsed:
             warnings.warn(
-                f"The centres have collapsed to the mean: m = {self.m_:.3g} is too high for these "
+                f"The centres have collapsed to the mean: m = {run.m:.3g} is too high for these "
                 "rows. The default settings choose a safe one.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
-        return self
 
 
 class FuzzyCMeans(_FuzzyClusterer):
@@ -123,6 +80,8 @@ class FuzzyCMeans(_FuzzyClusterer):
     ([0, 0, 0, 1, 1], [0.99, 0.01])
     """
 
+    _method = "fcm"
+
     def __init__(
         self,
         n_clusters: int | None = None,
@@ -143,20 +102,6 @@ class FuzzyCMeans(_FuzzyClusterer):
         self.init = init
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def _plan(self, **common: Any) -> Plan:
-        check_number("n_init", self.n_init, 1, whole=True)
-        m = _number_or_auto("m", self.m, 1, above=True)
-        if isinstance(self.init, str):
-            if self.init != "k-means++":
-                raise ValueError(f'init must be "k-means++" or centres, not {self.init!r}.')
-            return Plan(m=m, n_init=self.n_init, **common)
-        centers = check_array(self.init, dtype=np.float64, input_name="init")
-        expected = common["n_clusters"] or len(centers), self.n_features_in_
-        if centers.shape != expected:
-            raise ValueError(f"init must have the shape {expected}, not {centers.shape}.")
-        common["n_clusters"] = len(centers)
-        return Plan(m=m, init=centers, **common)
 
 
 class CompetitiveAgglomeration(_FuzzyClusterer):
@@ -187,7 +132,7 @@ class CompetitiveAgglomeration(_FuzzyClusterer):
     3
     """
 
-    _recipe: ClassVar[dict[str, Any]] = {}
+    _method = "ca"
 
     def __init__(
         self,
@@ -211,16 +156,6 @@ class CompetitiveAgglomeration(_FuzzyClusterer):
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def _plan(self, **common: Any) -> Plan:
-        check_number("tau", self.tau, 0, above=True)
-        if self.max_clusters is not None:
-            check_number("max_clusters", self.max_clusters, 1, MOST_CLUSTERS, whole=True)
-        if self.min_size is not None:
-            check_number("min_size", self.min_size, 0)
-        limits: dict[str, Any] = {"max_clusters": self.max_clusters, "min_size": self.min_size}
-        eta0 = _number_or_auto("eta0", self.eta0, 0)
-        return Plan(eta0=eta0, tau=self.tau, **limits, **self._recipe, **common)
 
 
 class _HintedCompetition(HintedClusterer, CompetitiveAgglomeration):
@@ -263,23 +198,16 @@ class AFCC(_HintedCompetition):
     [1, 1, 0, 0, 0, 0]
     """
 
-    _recipe: ClassVar[dict[str, Any]] = {"penalty": Penalty.MEMBERSHIP}
+    _method = "afcc"
 
 
 class SCAPC(_HintedCompetition):
     """Gao and Wu's method: `AFCC`, with each hint weighed by its rows' distances to the centres."""
 
-    _recipe: ClassVar[dict[str, Any]] = {"penalty": Penalty.DISTANCE}
+    _method = "scapc"
 
 
 class MSCAPC(_HintedCompetition):
     """Li, Wang and Zhou's M-SCAPC: `SCAPC`, with a shape for each cluster, in `covariances_`."""
 
-    _recipe: ClassVar[dict[str, Any]] = {"penalty": Penalty.DISTANCE, "mahalanobis": True}
-
-
-def _number_or_auto(name: str, value: Any, least: float, above: bool = False) -> float | None:
-    if isinstance(value, str) and value == "auto":
-        return None
-    check_number(f'{name}, if not "auto",', value, least, above=above)
-    return float(value)
+    _method = "mscapc"

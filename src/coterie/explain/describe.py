@@ -56,14 +56,14 @@ class Group:
 
 
 def describe_groups(fit: Fit) -> list[Group]:
-    labels, confidence, _ = fit.assignment
+    labels, confidence, _ = fit.result.assignment
     prepared, ids = fit.prepared, fit.ids
     scales = {scale.name: scale for scale in prepared.preparation.scales}
     columns = sorted((c for c in prepared.columns if c.numbers or c.levels), key=lambda c: c.name)
     # An order that depends on the values alone, so that samples and ties do too.
     ranked = spread_rows(fit.matrix, len(labels))
     by_group = ranked[np.argsort(labels[ranked], kind="stable")]
-    bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters_ + 1))
+    bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters + 1))
     sizes = (np.diff(bounds) if fit.whole_sizes is None else fit.whole_sizes).tolist()
     has_gap = np.zeros(len(fit.labels), dtype=bool)
     has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True

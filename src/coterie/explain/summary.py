@@ -3,11 +3,14 @@
 from dataclasses import asdict
 from typing import Any
 
+from coterie.cluster.affinity.fit import AffinityDiagnostics
+from coterie.cluster.auto.fit import AutoDiagnostics
+from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
+from coterie.cluster.registry import METHODS
 from coterie.core.wording import counted, percent
 from coterie.explain.describe import Group
 from coterie.preprocess.columns import Column, Role
 from coterie.tables.fit import Fit
-from coterie.tables.methods import METHODS
 
 _MOST_ALTERNATIVES = 3
 # In log odds: a candidate is plausible unless the winner is five times as likely.
@@ -16,11 +19,12 @@ _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph
 
 
 def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
-    table, fitted = fit.prepared.table, fit.result
-    candidates = list(getattr(fitted, "candidates_", []))
-    if getattr(fitted, "converged_", True) is False:
+    table, run, stability = fit.prepared.table, fit.result.diagnostics, fit.result.stability
+    candidates = run.candidates if isinstance(run, AutoDiagnostics) else []
+    if isinstance(run, AffinityDiagnostics) and not run.converged:
         notes = [*notes, "The method stopped before it had settled, so the groups may be rough."]
-    stability = getattr(fitted, "stability_", None)
+    if isinstance(run, FuzzyDiagnostics) and run.collapsed:
+        notes = [*notes, "The groups' centres have fallen together, so they hardly differ."]
     return {
         "table": table.name,
         "n_rows": table.n_rows,
@@ -51,7 +55,7 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
     method = METHODS[fit.settings.method].title
     if candidates and (family := _FAMILIES.get(candidates[0].method)):
         method = f"{family}, chosen automatically, which sees {candidates[0].description}"
-    metric = f", with {fit.result.metric} distance" if fit.settings.metric else ""
+    metric = f", with {fit.settings.metric} distance" if fit.settings.metric else ""
     if n_groups == 1 and fit.settings.clusters is None:
         return (
             "The rows form a single cloud, with no clear division in the columns that were used. "

@@ -10,6 +10,7 @@ import numpy as np
 
 from coterie.core.arrays import Bools, Ints
 from coterie.core.union_find import components
+from coterie.core.wording import InputError
 
 MOST_HINTS = 1_000_000
 HINT_DOUBT = 0.02  # the chance that a hint is wrong, wherever hints are weighed against rows
@@ -17,7 +18,7 @@ _SHOWN_ENDS = 6  # rows that a message shows at each end of a long chain
 _PARTNER_DEPTH = 4
 
 
-class Contradiction(ValueError):
+class Contradiction(InputError):
     """Two rows must be apart, but a chain of must-links joins them."""
 
     def __init__(self, apart: tuple[int, int], chain: list[tuple[int, int]]) -> None:
@@ -73,7 +74,7 @@ class Hints:
         same = np.vstack([_pairs("must_link", must_link, n), same])
         apart = np.vstack([_pairs("cannot_link", cannot_link, n), apart])
         if len(same) + len(apart) > MOST_HINTS:
-            raise ValueError(
+            raise InputError(
                 f"There are {len(same) + len(apart):,} hints, and the limit is {MOST_HINTS:,}. "
                 "To say that many rows belong together, give known_labels or a chain of pairs."
             )
@@ -103,7 +104,7 @@ class Hints:
 
     def check_room(self, n_rows: int, n_clusters: int) -> None:
         if (most := self.most_clusters(n_rows)) < n_clusters:
-            raise ValueError(
+            raise InputError(
                 f"n_clusters={n_clusters} is more than the must-links allow: they tie the rows "
                 f"into {most}."
             )
@@ -167,11 +168,11 @@ def _pairs(name: str, given: Any, n: int) -> Ints:
         return np.empty((0, 2), np.int64)
     whole = pairs.dtype.kind in "iu" or (pairs.dtype.kind == "f" and (pairs == pairs.round()).all())
     if pairs.ndim != 2 or pairs.shape[1] != 2 or not whole:
-        raise ValueError(f"{name} must be a list of pairs of row positions, such as [(0, 5)].")
+        raise InputError(f"{name} must be a list of pairs of row positions, such as [(0, 5)].")
     outside = (pairs < 0) | (pairs >= n)
     if outside.any():
         place = outside.any(axis=1).argmax()
-        raise ValueError(
+        raise InputError(
             f"{name}[{place}] names row {pairs[outside][0]}, but the rows run from 0 to {n - 1}."
         )
     return pairs.astype(np.int64)
@@ -183,18 +184,18 @@ def _from_labels(labels: Any, ranks: Ints) -> tuple[Ints, Ints]:
         return np.empty((0, 2), np.int64), np.empty((0, 2), np.int64)
     column = np.asarray(labels, dtype=object)
     if column.ndim != 1:
-        raise ValueError(
+        raise InputError(
             f"known_labels must have one label for each row, but has the shape {column.shape}."
         )
     values = column.tolist()
     if len(values) != len(ranks):
-        raise ValueError(f"known_labels has {len(values)} values for {len(ranks)} rows.")
+        raise InputError(f"known_labels has {len(values)} values for {len(ranks)} rows.")
     classes = defaultdict(list)
     for row in np.argsort(ranks, kind="stable").tolist():
         if not is_unknown(values[row]):
             classes[values[row]].append(row)
     if len(classes) ** 2 > 2 * MOST_HINTS:
-        raise ValueError(f"known_labels has {len(classes):,} classes. Is it an ID or an amount?")
+        raise InputError(f"known_labels has {len(classes):,} classes. Is it an ID or an amount?")
     same = [pair for rows in classes.values() for pair in pairwise(rows)]
     firsts = np.array([rows[0] for rows in classes.values()], np.int64)
     apart = firsts[np.stack(np.triu_indices(len(firsts), 1), axis=1)]

@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from coterie.core.wording import InputError
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -75,7 +77,7 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
     if n_jobs is None:
         count = thread_count()
     elif not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     else:
         count = min(n_jobs, _cores()) if n_jobs > 0 else max(1, _cores() + 1 + n_jobs)
     token = _limit.set(count)

@@ -77,10 +77,15 @@ def _numbered(labels: ArrayLike) -> tuple[dict[int, str], Any]:
 
 def memberships(estimator: Any, *, ax: Any = None) -> Any:
     """A fuzzy method's degrees of membership, stacked, with each group's surest rows first."""
-    degrees = fitted(estimator, "membership_", "fuzzy estimator").membership_
+    return draw_memberships(
+        fitted(estimator, "membership_", "fuzzy estimator").membership_, axes(ax)
+    )
+
+
+def draw_memberships(degrees: Any, ax: Any) -> Any:
     order = np.lexsort((-degrees.max(axis=1), degrees.argmax(axis=1)))
     at = np.linspace(0, len(order) - 1, min(len(order), 400)).astype(int)
-    ax, n_groups = axes(ax), degrees.shape[1]
+    n_groups = degrees.shape[1]
     colours = [colour(group) for group in range(n_groups)]
     ax.stackplot(at, degrees[order[at]].T, colors=colours, step="mid", linewidth=0)
     if n_groups <= _MOST_NAMED:

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +11,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from coterie import plot
+from coterie.cluster.auto.fit import AutoDiagnostics
+from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
+from coterie.cluster.peaks.fit import PeaksDiagnostics
+from coterie.cluster.result import ClusterResult
+from coterie.plot import methods
+from coterie.plot.groups import draw_memberships
 from coterie.plot.projection import rows_to_draw
+from coterie.plot.style import axes
 from coterie.tables.fit import Fit
 
 _SILHOUETTE_ROWS = 3_000
@@ -24,52 +31,47 @@ class Picture(NamedTuple):
     source: str
 
 
-# The attribute that an estimator needs for a picture; its title; how to read it; what draws it.
-_PICTURES: list[tuple[str, str, str, Callable[..., Any]]] = [
-    (
-        "candidates_",
-        "Groupings that were weighed",
-        "Further right means more evidence. Dots that nearly line up are a close call.",
-        plot.candidates,
-    ),
-    (
-        "delta_",
-        "Density peaks",
-        "The centre of a group is a crowded row that lies far from any more crowded one.",
-        plot.decision_graph,
-    ),
-    (
-        "membership_",
-        "Degrees of membership",
-        "Each thin slice is a row. A slice of one colour belongs clearly to one group.",
-        plot.memberships,
-    ),
-]
-_HISTORIES = {
-    "cutoff": (
-        "Search for the cutoff",
-        "Each dot is a distance that was tried.",
-        plot.cutoff_search,
-    ),
-    "objective": ("Convergence", "The method stops when the curve levels off.", plot.convergence),
-}
+def _of_method(result: ClusterResult) -> Iterator[tuple[str, str, Callable[..., Any]]]:
+    """Each picture's title, how to read it, and what draws it."""
+    run, peaks = result.diagnostics, result
+    if isinstance(run, AutoDiagnostics):
+        yield (
+            "Groupings that were weighed",
+            "Further right means more evidence. Dots that nearly line up are a close call.",
+            partial(methods.draw_candidates, run.candidates),
+        )
+        # The winner's own picture is of use only if it gives the groups the same numbers.
+        if np.array_equal(run.winner().labels, result.labels):
+            peaks = run.winner()
+    if peaks.delta is not None:
+        yield (
+            "Density peaks",
+            "The centre of a group is a crowded row that lies far from any more crowded one.",
+            partial(methods.draw_decision_graph, peaks.density, peaks.delta, peaks.center_rows),
+        )
+    if isinstance(run, PeaksDiagnostics) and (trials := run.trials):
+        yield (
+            "Search for the cutoff",
+            "Each dot is a distance that was tried.",
+            partial(methods.draw_cutoff_search, trials["cutoff"], trials["score"], run.cutoff),
+        )
+    if isinstance(run, FuzzyDiagnostics):
+        yield (
+            "Degrees of membership",
+            "Each thin slice is a row. A slice of one colour belongs clearly to one group.",
+            partial(draw_memberships, result.memberships),
+        )
+        yield (
+            "Convergence",
+            "The method stops when the curve levels off.",
+            partial(methods.draw_convergence, run.history["objective"], "objective"),
+        )
 
 
 def method_pictures(fit: Fit) -> list[Picture]:
-    estimator = fit.estimator
-    chosen = getattr(estimator, "best_estimator_", estimator)
-    wanted = [
-        (title, caption, partial(draw, estimator))
-        for attribute, title, caption, draw in _PICTURES
-        if hasattr(estimator, attribute) or hasattr(chosen, attribute)
-    ]
-    wanted += [
-        (title, caption, partial(draw, estimator))
-        for key, (title, caption, draw) in _HISTORIES.items()
-        if key in getattr(estimator, "history_", {})
-    ]
-    rows = rows_to_draw(estimator.labels_, _SILHOUETTE_ROWS)
-    labels = estimator.labels_[rows]
+    wanted = list(_of_method(fit.result))
+    rows = rows_to_draw(fit.result.labels, _SILHOUETTE_ROWS)
+    labels = fit.result.labels[rows]
     if 1 < len(np.unique(labels)) < min(len(rows), _MOST_GROUPS_DRAWN):
         caption = (
             "Near 1, a row is much closer to its own group than to the next. Near 0 it lies "
@@ -83,7 +85,7 @@ def method_pictures(fit: Fit) -> list[Picture]:
 
 def _image(draw: Callable[..., Any]) -> str:
     figure, buffer = Figure(figsize=(4.6, 3.2), layout="constrained"), io.BytesIO()
-    draw(ax=figure.add_subplot())
+    draw(ax=axes(figure.add_subplot()))
     with matplotlib.rc_context({"svg.hashsalt": "coterie"}):
         figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
     return "data:image/svg+xml;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -43,7 +43,7 @@ def shape(group: int) -> str:
 
 def draw_map(fit: Fit, marked: Sequence[int] = ()) -> RowMap:
     """The table rows in `marked` are always drawn, and the map says where."""
-    labels, project = fit.result.labels_, Projection.of(fit.matrix)
+    labels, project = fit.result.labels, Projection.of(fit.matrix)
     wanted = fit.rows.searchsorted(marked)
     drawn = np.union1d(rows_to_draw(labels, _MOST_POINTS), wanted)
     flat, groups = project(fit.matrix[drawn]), labels[drawn]

@@ -1,29 +1,18 @@
 """Questions about the rows of a table, with each answer kept in a hints file."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from coterie.active.session import ActiveSession
-from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import counted
 from coterie.io.hints import RELATIONS, Hint
 from coterie.io.hints_file import HintsFile
 from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
-from coterie.tables.fit import Fit, hint_pairs, in_users_terms, start_fit
-from coterie.tables.methods import Settings
+from coterie.tables.fit import Fit, hint_pairs, in_users_terms, usable_rows
 from coterie.tables.results import Results, preparation_flags
-
-
-class _Found(NamedTuple):
-    """What a `Fit` reads from its estimator."""
-
-    labels_: Ints
-    confidence_: Floats
-    runner_up_: Ints
+from coterie.tables.settings import Settings
 
 
 class Conversation:
@@ -38,13 +27,14 @@ class Conversation:
     ) -> None:
         self.prepared, self.path, self.turn = prepared, path, 0
         self._ids, self._strategy = RowIds(prepared.table, prepared.id_column), strategy
-        self._start = start_fit(prepared, settings, None, None)
+        self._settings = settings
+        self._rows, self._matrix = usable_rows(prepared, settings)
         self._read()
 
     @property
     def pair(self) -> list[int]:
         """The two table rows to ask about, or none once nothing is left to ask."""
-        return [int(self._start.rows[row]) for row in self._session.ask() or ()]
+        return [int(self._rows[row]) for row in self._session.ask() or ()]
 
     @property
     def n_answers(self) -> int:
@@ -60,7 +50,7 @@ class Conversation:
 
     @property
     def status(self) -> str:
-        groups, rows = counted(len(self.sizes), "group"), counted(len(self._start.rows), "row")
+        groups, rows = counted(len(self.sizes), "group"), counted(len(self._rows), "row")
         labels, answers = self._session.labels_, self._session.answers_
         firm = (answer for answer in answers if answer.together is not None)
         n_broken = sum(bool(labels[i] == labels[j]) != together for i, j, together in firm)
@@ -80,7 +70,9 @@ class Conversation:
 
     @property
     def fit(self) -> Fit:
-        return replace(self._start, result=_Found(*self._session.assignment_))
+        return Fit(
+            self.prepared, self._settings, self._session.result_, self._matrix, self._rows, None
+        )
 
     @property
     def results(self) -> Results:
@@ -110,7 +102,7 @@ class Conversation:
                 f"line from {self.path.name}."
             )
         self._file.remove_last()
-        a, b = self._start.rows[list(self._session.answers_[-1][:2])]
+        a, b = self._rows[list(self._session.answers_[-1][:2])]
         self._session.undo()
         self.turn += 1
         return f"Took back the answer on {self._ids.shown(a)} and {self._ids.shown(b)}."
@@ -124,17 +116,17 @@ class Conversation:
         )
 
     def _read(self) -> None:
-        file, start = HintsFile(self.path, self._ids), self._start
-        hint_pairs(file.hints, start.rows, self._ids)  # refuses a hint on a row with no values
-        usable, settings = self.prepared.features.usable, start.settings
+        file = HintsFile(self.path, self._ids)
+        hint_pairs(file.hints, self._rows, self._ids)  # refuses a hint on a row with no values
+        usable, settings = self.prepared.features.usable, self._settings
         answers = [
-            (*start.rows.searchsorted(hint[:2]), hint.together)
+            (*self._rows.searchsorted(hint[:2]), hint.together)
             for hint in file.hints
             if usable[hint.a] and usable[hint.b]
         ]
-        with in_users_terms(file.hints, self._ids, start.rows):
+        with in_users_terms(file.hints, self._ids, self._rows):
             self._session = ActiveSession(
-                start.matrix,
+                self._matrix,
                 strategy=self._strategy,
                 answers=answers,
                 n_clusters=settings.clusters,

@@ -29,7 +29,7 @@ class NoveltyCheck:
 
     @classmethod
     def of(cls, fit: Fit) -> "NoveltyCheck":
-        centres = getattr(fit.result, "cluster_centers_", fit.matrix[:0])
+        centres = fit.matrix[:0] if fit.result.centers is None else fit.result.centers
         rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS)], axis=0)
         spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
         # Twice the widest usual spacing, and never under one deviation of a column.
@@ -54,9 +54,9 @@ class Model:
     def of(cls, fit: Fit) -> "Model":
         return cls(
             fit.settings.method,
-            int(fit.result.n_clusters_),
+            fit.result.n_clusters,
             fit.prepared.preparation,
-            fit.result.assigner_,
+            fit.result.assigner,
             NoveltyCheck.of(fit),
         )
 

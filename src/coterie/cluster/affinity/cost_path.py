@@ -11,32 +11,32 @@ from coterie.core.arrays import Floats, Ints
 from coterie.distances.composite import PointSet
 
 
-class Ladder(NamedTuple):
+class CostPath(NamedTuple):
     """For each number of exemplars tried, the cheapest set found and its weighted distance."""
 
     exemplars: dict[int, Ints]
     cost: dict[int, float]
 
     @classmethod
-    def climb(
+    def trace(
         cls,
         points: PointSet,
         weights: Floats,
         counts: Iterable[int],
         start: Ints = NO_ROWS,
         swap: bool = True,
-    ) -> "Ladder":
+    ) -> "CostPath":
         """Add or drop exemplars to reach each count in turn. Impossible counts are passed over."""
-        ladder, selection = cls({}, {}), Selection(Costs(points), weights, 0 * weights, start)
+        path, selection = cls({}, {}), Selection(Costs(points), weights, 0 * weights, start)
         for count in counts:
             if 1 <= count <= len(points):
                 selection.resize(count)
-                known = ladder.exemplars.get(count, NO_ROWS)  # and already polished
+                known = path.exemplars.get(count, NO_ROWS)  # and already polished
                 if swap and not np.array_equal(selection.exemplars, known):
                     selection.polish(keep_count=True)
-                if (cost := selection.cost) < ladder.cost.get(count, np.inf):
-                    ladder.exemplars[count], ladder.cost[count] = selection.exemplars, cost
-        return ladder
+                if (cost := selection.cost) < path.cost.get(count, np.inf):
+                    path.exemplars[count], path.cost[count] = selection.exemplars, cost
+        return path
 
     def price(self, k: int) -> float:
         """The middle, on a log scale, of the prices at which k exemplars beat k - 1 and k + 1."""

@@ -2,6 +2,7 @@
 
 import psutil
 
+from coterie.core.wording import InputError
 from coterie.distances import Coordinates
 from coterie.distances.composite import PointSet
 from coterie.distances.folds import Powers, SteepPowers
@@ -25,7 +26,7 @@ def worth_holding(points: PointSet) -> bool:
 def require_memory(n_bytes: int, n_rows: int) -> None:
     """Refuse a run that needs more memory than is free."""
     if n_bytes > _NEGLIGIBLE_BYTES and n_bytes > (free := psutil.virtual_memory().available):
-        raise ValueError(
+        raise InputError(
             f"Exact affinity propagation on {n_rows:,} distinct rows needs about "
             f"{n_bytes / 2**30:,.1f} GiB of memory, but {free / 2**30:,.1f} GiB is free. "
             "Use summarize='auto', or ask for fewer clusters."

@@ -8,7 +8,7 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import kernel
 
 
-class Links(NamedTuple):
+class SwapLinks(NamedTuple):
     """Each row's nearest two exemplars. While there is only one, the second is -1, at inf."""
 
     first: Ints
@@ -26,7 +26,7 @@ class Offers(NamedTuple):
 
 
 @kernel
-def link(tile: Floats, exemplars: Ints, rows: Ints, links: Links) -> None:
+def link(tile: Floats, exemplars: Ints, rows: Ints, links: SwapLinks) -> None:
     """Let these rows move their links to these exemplars."""
     first, second, first_cost, second_cost = links
     for e in range(len(exemplars)):
@@ -48,7 +48,7 @@ def weigh(
     prices: Floats,
     exemplars: Ints,
     chosen: Bools,
-    links: Links,
+    links: SwapLinks,
     offers: Offers,
 ) -> None:
     """One pass over the rows prices a candidate against every exemplar at once."""
@@ -90,7 +90,7 @@ def best_of_each(clusters: Ints, savings: Floats, n_rows: int) -> Ints:
 
 @kernel
 def saved_and_lost(
-    costs: Floats, leaving: int, weights: Floats, links: Links
+    costs: Floats, leaving: int, weights: Floats, links: SwapLinks
 ) -> tuple[float, float]:
     """What a newcomer saves some rows and loses others, in two sums in which nothing cancels."""
     first, _, first_cost, second_cost = links

@@ -3,7 +3,7 @@
 In many columns a summary scatters such a cluster over other clusters' cells, and an exemplar for
 it saves no more than one that splits a large cluster, so no price sets it apart. What does is its
 margin: its rows much prefer one of their own to their exemplar, and hardly any row is undecided.
-Unlike `outposts`, this needs only distances, so it serves matrices and functions too.
+Unlike `rare_clusters`, this needs only distances, so it serves matrices and functions too.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from coterie.cluster.sampling.rare_clusters import LEAST_ROWS
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.distances.composite import PointSet, map_tiles
 
-_FEWEST_ROWS = 200  # below this, a cluster of `LEAST_ROWS` is large enough for the pilot
+_FEWEST_ROWS = 200  # below this, a cluster of `LEAST_ROWS` is large enough for `select_k`
 _SEEDS, _WITNESSES, _MOST_TRIED = 256, 2048, 64
 _MARGIN = 1.2  # in lengths: a row is undecided between two exemplars within this ratio
 _REACH = 1.25  # in radii of the cluster: rows farther off, such as outliers, have no say
@@ -25,7 +25,7 @@ _TAIL = 2.0  # past their ninth decile, ratios run on this many times its gap fr
 _BEYOND, _MOST_AS_FAR = 1.3, 0.1  # it lies this many times as far out as all but this share
 
 
-def overlooked_exemplars(points: PointSet, weights: Floats, exemplars: Ints) -> Ints:
+def rare_exemplars(points: PointSet, weights: Floats, exemplars: Ints) -> Ints:
     """One row of each distinct cluster that holds none of these exemplars."""
     added: list[int] = []
     if len(points) >= _FEWEST_ROWS:
@@ -95,7 +95,7 @@ def _has_an_edge(ratios: Floats) -> bool:
 def _lies_beyond(
     members: Bools, labels: Ints, distances: Floats, weights: Floats, factor: float
 ) -> bool:
-    """One of many lumps within a cluster is distinct too, but the pilot chose to keep it there."""
+    """One of many knots within a cluster is distinct too, but `select_k` chose to keep it there."""
     others = (labels == np.bincount(labels[members]).argmax()) & ~members
     as_far = others & (factor * distances > np.median(distances[members]))
     return bool(weights[as_far].sum() <= _MOST_AS_FAR * weights[others].sum())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.cluster.affinity.cost_path import Ladder
+from coterie.cluster.affinity.cost_path import CostPath
 from coterie.cluster.affinity.costs import distance_matrix
 from coterie.cluster.sampling.coreset import summarize
 from coterie.core.arrays import Floats, Ints
@@ -47,7 +47,7 @@ class ReferenceDistribution:
 
     def _by_chance(self, cloud: _Cloud, count: int) -> float:
         points, weights = cloud
-        exemplars = Ladder.climb(points, weights, [count]).exemplars[count]
+        exemplars = CostPath.trace(points, weights, [count]).exemplars[count]
         return _silhouette(distance_matrix(points) ** (1 / self.degree), weights, exemplars)
 
     @cached_property

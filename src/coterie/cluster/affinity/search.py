@@ -9,12 +9,13 @@ from coterie.cluster.affinity.costs import Costs, distance_matrix
 from coterie.cluster.affinity.median import median_distance
 from coterie.cluster.affinity.medoids import medoid_step, settle_on_all_rows
 from coterie.cluster.affinity.memory import require_memory
-from coterie.cluster.affinity.rare_exemplars import overlooked_exemplars
+from coterie.cluster.affinity.rare_exemplars import rare_exemplars
 from coterie.cluster.affinity.replay import Run, Schedule, bytes_needed, propagate
-from coterie.cluster.affinity.select_k import POINTS_PER_CLUSTER, run_pilot
+from coterie.cluster.affinity.select_k import POINTS_PER_CLUSTER, select_k
 from coterie.cluster.affinity.selection import NO_ROWS, Selection
 from coterie.cluster.sampling.coreset import summarize
 from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import InputError
 from coterie.distances import MatrixRows
 from coterie.distances.composite import Called, PointSet
 
@@ -28,7 +29,7 @@ Pricing = Floats | Literal["auto", "median"]
 
 
 @dataclass(frozen=True)
-class Settings:
+class SearchOptions:
     """None leaves a choice to the search."""
 
     n_clusters: int | None = None
@@ -50,7 +51,7 @@ class Settings:
         return (self.damping, self.max_iter, self.convergence_iter) != (None, None, None)
 
 
-class Found(NamedTuple):
+class Exemplars(NamedTuple):
     exemplars: Ints
     price: float | None  # the one price that was chosen, unless prices were given
     n_iter: int
@@ -58,12 +59,12 @@ class Found(NamedTuple):
 
 
 def find_exemplars(
-    points: PointSet, weights: Floats, pricing: Pricing, settings: Settings
-) -> Found:
+    points: PointSet, weights: Floats, pricing: Pricing, settings: SearchOptions
+) -> Exemplars:
     """Exemplars among distinct points. With `n_clusters`, the pricing must be "auto"."""
     n = len(points)
     if n == 1:
-        return Found(np.zeros(1, np.int64), 0.0 if isinstance(pricing, str) else None, 0, True)
+        return Exemplars(np.zeros(1, np.int64), 0.0 if isinstance(pricing, str) else None, 0, True)
     size = max(SUMMARY_POINTS, POINTS_PER_CLUSTER * (settings.n_clusters or 0))
     wanted = n > MOST_EXACT_ROWS if settings.summarize is None else settings.summarize
     while wanted and size < n:
@@ -73,7 +74,7 @@ def find_exemplars(
         # With so few points to a cluster, the summary and not the preference set their number.
         size *= POINTS_PER_CLUSTER
         if min(size, n) > MOST_SUMMARY_POINTS:
-            raise ValueError(
+            raise InputError(
                 f"This preference gives over {MOST_SUMMARY_POINTS // POINTS_PER_CLUSTER:,} "
                 "clusters, more than a summary can resolve. Lower it, or set summarize=False."
             )
@@ -85,16 +86,16 @@ def _completed(
     points: PointSet,
     weights: Floats,
     pricing: Pricing,
-    settings: Settings,
-    found: Found,
+    settings: SearchOptions,
+    found: Exemplars,
     summarized: bool,
-) -> Found:
-    """Make up, on all rows, for what a summary or the pilot could not see."""
+) -> Exemplars:
+    """Make up, on all rows, for what a summary or `select_k` could not see."""
     count_is_free = isinstance(pricing, str) and pricing == "auto" and not settings.n_clusters
     if settings.refine == "none" or not (summarized or count_is_free):
         return found
     prices = np.full(len(points), found.price) if isinstance(pricing, str) else pricing
-    added = overlooked_exemplars(points, weights, found.exemplars)
+    added = rare_exemplars(points, weights, found.exemplars)
     exemplars = np.union1d(found.exemplars, added)
     if len(added) and not count_is_free:  # the user's number or price decides which ones stay
         selection = Selection(Costs(points, hold=False), weights, prices, exemplars)
@@ -106,8 +107,8 @@ def _completed(
 
 
 def _search_summary(
-    points: PointSet, weights: Floats, pricing: Pricing, settings: Settings, size: int
-) -> Found:
+    points: PointSet, weights: Floats, pricing: Pricing, settings: SearchOptions, size: int
+) -> Exemplars:
     summary = summarize(points, weights, size)
     rows = summary.rows
     if not isinstance(pricing, str):
@@ -130,29 +131,29 @@ def cheapest_of_each(groups: Ints, prices: Floats) -> Ints:
 
 
 def _search(
-    points: PointSet, weights: Floats, pricing: Pricing, settings: Settings, n_rows: int
-) -> Found:
+    points: PointSet, weights: Floats, pricing: Pricing, settings: SearchOptions, n_rows: int
+) -> Exemplars:
     """The exact search, on points that stand for `n_rows` distinct rows."""
     n, is_called = len(points), isinstance(points, Called)
     require_memory(bytes_needed(points, settings.schedules[0]) + is_called * 8 * n * n, n)
     if is_called:  # a Python function is too slow to be asked anything twice
         points = MatrixRows(distance_matrix(points), np.arange(n))
 
-    price = pilot = None
+    price = selected = None
     if not isinstance(pricing, str):
         prices = pricing
     elif pricing == "median":
         prices = np.full(n, price := median_distance(points, weights))
     else:
-        pilot, price = run_pilot(points, weights, n_rows, settings.n_clusters)
+        selected, price = select_k(points, weights, n_rows, settings.n_clusters)
         prices = np.full(n, price)
     run = _pass_messages(points, weights, prices, settings)
 
-    as_asked = pilot is None and run.converged and settings.has_own_schedule
+    as_asked = selected is None and run.converged and settings.has_own_schedule
     refine = settings.refine or ("medoid" if as_asked else "swap")
     exemplars = run.exemplars
     if refine == "swap":
-        exemplars = _polished(points, weights, prices, exemplars, pilot)
+        exemplars = _polished(points, weights, prices, exemplars, selected)
     elif len(exemplars) == 0 or settings.n_clusters not in (None, len(exemplars)):
         selection = Selection(Costs(points), weights, prices, exemplars)
         exemplars = selection.resize(settings.n_clusters or 1).exemplars
@@ -160,10 +161,12 @@ def _search(
         exemplars = Selection(Costs(points), weights, prices, exemplars).prune().exemplars
     if refine == "medoid":
         exemplars = medoid_step(points, weights, prices, exemplars)
-    return Found(exemplars, price, run.n_iter, run.converged)
+    return Exemplars(exemplars, price, run.n_iter, run.converged)
 
 
-def _pass_messages(points: PointSet, weights: Floats, prices: Floats, settings: Settings) -> Run:
+def _pass_messages(
+    points: PointSet, weights: Floats, prices: Floats, settings: SearchOptions
+) -> Run:
     # Tied rows would take turns for ever. Their order is fixed, so this nudge leaves no chance.
     preference = -prices * (1 + _TIE_BREAK * (np.arange(len(prices)) * _GOLDEN % 1))
     for schedule in (schedules := settings.schedules):
@@ -180,14 +183,14 @@ def _has_tied_exemplars(run: Run, prices: Floats) -> bool:
 
 
 def _polished(
-    points: PointSet, weights: Floats, prices: Floats, exemplars: Ints, pilot: Ints | None
+    points: PointSet, weights: Floats, prices: Floats, exemplars: Ints, selected: Ints | None
 ) -> Ints:
-    """Without a pilot the number of exemplars is free; with one, the better of two starts wins."""
+    """The number of exemplars is free unless `selected`; then the better of two starts wins."""
     costs = Costs(points)
-    if pilot is None:
+    if selected is None:
         return Selection(costs, weights, prices, exemplars).polish(keep_count=False).exemplars
     selections = [
-        Selection(costs, weights, prices, start).resize(len(pilot)).polish(keep_count=True)
-        for start in (exemplars, pilot)
+        Selection(costs, weights, prices, start).resize(len(selected)).polish(keep_count=True)
+        for start in (exemplars, selected)
     ]
     return min(selections, key=lambda selection: selection.cost).exemplars

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cluster.affinity.cost_path import Ladder
+from coterie.cluster.affinity.cost_path import CostPath
 from coterie.cluster.affinity.medoids import nearest_exemplars
 from coterie.cluster.affinity.reference import ReferenceDistribution
 from coterie.cluster.affinity.selection import NO_ROWS
@@ -27,7 +27,7 @@ _SAME_SILHOUETTE = 0.01
 _BULK = 0.9  # a cluster with this share of the weight means that the others are far-off rows
 
 
-class Pilot(NamedTuple):
+class SelectedK(NamedTuple):
     exemplars: Ints
     price: float  # of one exemplar: the negated preference at which their number is the best buy
 
@@ -38,7 +38,7 @@ class _Choice(NamedTuple):
     doubt: tuple[int, float] | None = None
 
 
-def run_pilot(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | None) -> Pilot:
+def select_k(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | None) -> SelectedK:
     """Good exemplars among two or more points, which stand for `n_rows` distinct rows."""
     summary = summarize(points, weights, max(_POINTS, POINTS_PER_CLUSTER * (n_clusters or 0)))
     start = NO_ROWS
@@ -55,24 +55,24 @@ def run_pilot(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | 
                 summary, start = fine, many
     k = n_clusters or len(start)
     around = [k, k + 1, k, k - 1, k]
-    ladder = Ladder.climb(points.take(summary.rows), summary.weights, around, start)
-    return Pilot(summary.rows[ladder.exemplars[k]], ladder.price(k))
+    path = CostPath.trace(points.take(summary.rows), summary.weights, around, start)
+    return SelectedK(summary.rows[path.exemplars[k]], path.price(k))
 
 
 def _choose(points: PointSet, weights: Floats, n_rows: int) -> _Choice:
     # Copies of a row say that it is a cluster only where there is little else to go by.
     evidence = weights.sum() if n_rows < _FEWEST_TO_TEST else n_rows
     top = int(max(2, min(_MOST_CLUSTERS, 2 * np.sqrt(evidence), evidence / 2, len(points))))
-    ladder = Ladder.climb(points, weights, [*range(1, top + 3), *range(top + 1, 0, -1)])
+    path = CostPath.trace(points, weights, [*range(1, top + 3), *range(top + 1, 0, -1)])
     reference = ReferenceDistribution(points, weights, n_rows)
     clear = _CLEAR_WIDTH**reference.degree
-    widths = ladder.widths(range(2, top + 1), at_no_cost=clear)
+    widths = path.widths(range(2, top + 1), at_no_cost=clear)
     finalists = list(widths)[:_FINALISTS]
     if n_rows < _FEWEST_TO_TEST:
-        return _Choice(ladder.exemplars[finalists[0] if finalists else 1])
+        return _Choice(path.exemplars[finalists[0] if finalists else 1])
 
-    k = _best_finalist({k: widths[k] for k in finalists}, ladder, reference, clear)
-    exemplars = ladder.exemplars[k]
+    k = _best_finalist({k: widths[k] for k in finalists}, path, reference, clear)
+    exemplars = path.exemplars[k]
     labels, _ = nearest_exemplars(points, exemplars)
     shares = np.bincount(labels, weights) / weights.sum()
     bulk = np.flatnonzero(labels == shares.argmax())
@@ -86,10 +86,10 @@ def _choose(points: PointSet, weights: Floats, n_rows: int) -> _Choice:
 
 
 def _best_finalist(
-    widths: dict[int, float], ladder: Ladder, reference: ReferenceDistribution, clear: float
+    widths: dict[int, float], path: CostPath, reference: ReferenceDistribution, clear: float
 ) -> int:
     """The best by width and lead over chance, or 1 if none has a lead."""
-    silhouettes = {k: reference.silhouette(ladder.exemplars[k]) for k in widths}
+    silhouettes = {k: reference.silhouette(path.exemplars[k]) for k in widths}
     lead = cache(lambda k: reference.lead(silhouettes[k], k))
     best, most = 1, 0.0
     for k, width in widths.items():
@@ -112,10 +112,10 @@ def _many_small_clusters(
     if most <= tried:
         return NO_ROWS
     counts = range(most + 2, tried - 2, -1)
-    ladder = Ladder.climb(points, weights, counts, np.arange(len(points)), swap=False)
-    widths = ladder.widths(range(tried + 1, most + 1), at_no_cost=clear)
+    path = CostPath.trace(points, weights, counts, np.arange(len(points)), swap=False)
+    widths = path.widths(range(tried + 1, most + 1), at_no_cost=clear)
     k = next(iter(widths), 0)
     if not k or widths[k] < clear:
         return NO_ROWS
-    reference, exemplars = ReferenceDistribution(points, weights, n_rows), ladder.exemplars[k]
+    reference, exemplars = ReferenceDistribution(points, weights, n_rows), path.exemplars[k]
     return exemplars if reference.lead(reference.silhouette(exemplars), k) else NO_ROWS

@@ -8,8 +8,8 @@ import numpy as np
 
 from coterie.cluster.affinity.costs import Costs
 from coterie.cluster.affinity.moves import (
-    Links,
     Offers,
+    SwapLinks,
     best_of_each,
     link,
     saved_and_lost,
@@ -34,7 +34,7 @@ class Selection:
         self._everyone = np.arange(n)
         self._chosen = np.zeros(n, bool)
         self._chosen[start if len(start) else (costs.totals(weights) + prices).argmin()] = True
-        self._links = Links(*np.empty((2, n), np.int64), *np.empty((2, n)))
+        self._links = SwapLinks(*np.empty((2, n), np.int64), *np.empty((2, n)))
         self.exemplars: Ints = np.flatnonzero(self._chosen)
         self._offers: Offers | None = None  # of all rows, until the exemplars change
         self._relink(self._everyone)

@@ -14,7 +14,7 @@ from coterie.core.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Composed:
-    """`inner`'s clusters come first and then the outposts. The k-th is called `numbers[k]`."""
+    """`inner`'s clusters come first and then the rare ones. The k-th is called `numbers[k]`."""
 
     view: Transform | None
     inner: PrototypeModel | NearestRows

@@ -1,15 +1,34 @@
-"""One automatic fit. It needs no scikit-learn, which takes longer to import than most fits."""
+"""The automatic choice, from rows to a result."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coterie.cluster.assignment import cluster_means
-from coterie.cluster.auto.answer import Solver, listed
+from coterie.cluster.auto.answer import Listed, Solver, listed
 from coterie.cluster.auto.stability import stability
+from coterie.cluster.inputs import Dataset, Params
+from coterie.cluster.peaks.decision import densest_rows
+from coterie.cluster.peaks.fit import PeaksDiagnostics, PeaksParams, peaks_result
+from coterie.cluster.peaks.training_sample import TrainingSample
+from coterie.cluster.result import ClusterResult, Diagnostics
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Floats
+from coterie.core.lazy import Deferred
 from coterie.core.parameters import check_features, check_n_clusters, generator
 from coterie.hints import Hints
+from coterie.parallel import thread_limit
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoParams(Params):
+    trust_hints: bool = True
+
+
+@dataclass(frozen=True)
+class AutoDiagnostics(Diagnostics):
+    candidates: list[Listed]  # the winner, then the best of each other size
+    n_rows_searched: int
+    winner: Deferred[ClusterResult]  # as its own method gives it, with that method's diagnostics
 
 
 def solver_for(X: Floats, rows: Distinct, n_clusters: Any, random_state: Any) -> Solver:
@@ -18,18 +37,43 @@ def solver_for(X: Floats, rows: Distinct, n_clusters: Any, random_state: Any) ->
     return Solver(X, rows, k, generator(random_state))
 
 
-class AutoFit:
-    """The attributes that end in an underscore are `AutoCluster`'s."""
+def fit(data: Dataset, params: AutoParams) -> ClusterResult:
+    hints = data.hints(params.trust_hints)
+    solver = solver_for(data.X, data.distinct, params.n_clusters, params.random_state)
+    return auto_result(solver, hints, params.n_jobs)
 
-    def __init__(self, solver: Solver, hints: Hints) -> None:
-        self.solver, self.hints, self.answer = solver, hints, solver.answer(hints)
-        search, ranked = solver.search, self.answer.ranked
-        self.labels_, self.confidence_, self.runner_up_ = self.answer.assignment
-        self.assigner_ = self.answer.assigner
-        self.cluster_centers_ = cluster_means(solver.X, self.labels_)
-        self.n_clusters_ = len(self.cluster_centers_)
-        self.stability_ = stability(search.data, self.answer.base, search.ranked)
-        added = len(search.rare_clusters.radii)
-        winner = replace(ranked[0], n_clusters=self.n_clusters_ - added)
-        self.candidates_ = listed([winner, *ranked[1:]], added)
-        self.n_rows_searched_ = len(search.sample)
+
+def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResult:
+    """The answer of a search that has been run, under these hints."""
+    answer, search = solver.answer(hints), solver.search
+    centers = cluster_means(solver.X, answer.assignment.labels)
+    result = ClusterResult(
+        assignment=answer.assignment,
+        assigner=answer.assigner,
+        n_clusters=len(centers),
+        centers=centers,
+        broken_hints=hints.broken(answer.assignment.labels),
+    )
+    searched, base, rivals = search.data, answer.base, search.ranked
+
+    def measure_stability() -> float | None:
+        with thread_limit(n_jobs):
+            return stability(searched, base, rivals)
+
+    def winner_alone() -> ClusterResult:
+        if base.method != "peaks" or len(hints) or len(search.sample) < len(solver.distinct.first):
+            return result
+        with thread_limit(n_jobs):
+            training = TrainingSample(solver.X, solver.distinct, searched.density_graph)
+            graph = searched.density_graph.graph
+            peaks = densest_rows(graph, base.labels)
+            return peaks_result(
+                training, PeaksParams(), graph, base.labels, peaks, PeaksDiagnostics(None)
+            )
+
+    added = len(search.rare_clusters.radii)
+    winner = replace(answer.ranked[0], n_clusters=len(centers) - added)
+    diagnostics = AutoDiagnostics(
+        listed([winner, *answer.ranked[1:]], added), len(search.sample), Deferred(winner_alone)
+    )
+    return replace(result, diagnostics=diagnostics, measure_stability=Deferred(measure_stability))

@@ -28,12 +28,12 @@ from coterie.hints import HINT_DOUBT, Hints
 from coterie.neighbors import NeighborIndex
 from coterie.parallel import map_tasks
 
-AXES = 12  # the ladder sees this many principal axes
-SPIKY_AXES = 3  # in so few, one row's copies would make the ladder slice everything else
+AXES = 12  # the merge path sees this many principal axes
+SPIKY_AXES = 3  # in so few, one row's copies would make the merge path slice everything else
 FIRST_TOP, HIGHEST_TOP = 30, 240
 DATA_WEIGHT = 15.0  # the data count as this many rows against the hints, since no model fits them
-CROWDED = 0.7  # of the top: a winner this large suggests that the ladder started too low
-STRIDE, RUNG_TOL = 0.03, 3e-3
+CROWDED = 0.7  # of the top: a winner this large suggests that the merge path started too low
+STRIDE, PATH_TOL = 0.03, 3e-3
 HIGHEST_POWER = 20  # of p, in `fuzzifier`
 
 
@@ -60,7 +60,7 @@ def _leading_share(gaps: Floats, weights: Floats) -> float:
     return float(variances[-1] / variances.sum()) if variances[-1] > 0 else 1.0
 
 
-class Rung(NamedTuple):
+class ScoredPartition(NamedTuple):
     labels: Ints  # of the sampled rows
     icl: float  # for each row
     score: float
@@ -72,7 +72,7 @@ class Rung(NamedTuple):
 
 @dataclass
 class Chooser:
-    """Ladders over a sample, whose weights have a mean of 1."""
+    """Merge paths over a sample, whose weights have a mean of 1."""
 
     rows: Floats
     weights: Floats
@@ -95,51 +95,54 @@ class Chooser:
     def _tiles(self) -> Tiles:
         return Tiles(self._projected, self.weights)
 
-    def any_count(self, most: int | None, min_size: float) -> list[Rung]:
-        """Rungs, best first. The ladder starts higher for as long as its top is what wins."""
+    def any_count(self, most: int | None, min_size: float) -> list[ScoredPartition]:
+        """Partitions, best first. The path starts higher for as long as its top is what wins."""
         ceiling = min(most or HIGHEST_TOP, len(self.rows), max(2, len(self.rows) // 8))
         top = min(FIRST_TOP, ceiling)
-        rungs: list[Rung] = []
+        levels: list[ScoredPartition] = []
         while True:
-            for rung in self._judge_all(self._ladder(top, top // 3 if rungs else 1)):
-                if rung.n_clusters == 1 or np.bincount(rung.labels, self._sizes).min() >= min_size:
-                    rungs.append(rung)
-            rungs.sort(key=lambda rung: -rung.score)
-            if rungs[0].n_clusters < CROWDED * top or top == ceiling:
-                return rungs
+            for level in self._judge_all(self._merge_path(top, top // 3 if levels else 1)):
+                if (
+                    level.n_clusters == 1
+                    or np.bincount(level.labels, self._sizes).min() >= min_size
+                ):
+                    levels.append(level)
+            levels.sort(key=lambda level: -level.score)
+            if levels[0].n_clusters < CROWDED * top or top == ceiling:
+                return levels
             top = min(2 * top, ceiling)
 
-    def exactly(self, k: int, tries: int) -> Rung:
+    def exactly(self, k: int, tries: int) -> ScoredPartition:
         """Merging down from too many centres mends the faults of any one seeding."""
         top = min(k + 2 + k // 2, len(self.rows))
-        rungs = self._judge_all([self._ladder(top, k)[-1] for _ in range(tries)])
-        return max(rungs, key=lambda rung: (rung.n_clusters, rung.score))
+        levels = self._judge_all([self._merge_path(top, k)[-1] for _ in range(tries)])
+        return max(levels, key=lambda level: (level.n_clusters, level.score))
 
-    def _ladder(self, top: int, least: int) -> list[Floats]:
-        """The centres of each rung."""
+    def _merge_path(self, top: int, least: int) -> list[Floats]:
+        """The centres of each level."""
         m = fuzzifier(self._projected, self.weights, mahalanobis=False)
-        round_ = Recipe(Euclidean(), m, max_iter=20, tol=RUNG_TOL)
+        round_ = Recipe(Euclidean(), m, max_iter=20, tol=PATH_TOL)
 
         def fit(moments: Moments) -> Moments:
             return iterate(self._tiles, round_, Prototypes.round(moments.means)).moments
 
         seeds = Prototypes.round(spread_out(self._projected, self.weights, top, self.rng))
         start = sweep(self._tiles, seeds, Rule(NEAREST), False)
-        return list(descend(start, fit, ward_costs, lambda rung: rung.means, least, STRIDE))
+        return list(descend(start, fit, ward_costs, lambda level: level.means, least, STRIDE))
 
-    def _judge_all(self, starts: list[Floats]) -> list[Rung]:
-        """Two rungs for each set of centres: with round clusters, and with shaped ones."""
+    def _judge_all(self, starts: list[Floats]) -> list[ScoredPartition]:
+        """Two levels for each set of centres: with round clusters, and with shaped ones."""
         m = fuzzifier(self._projected, self.weights, mahalanobis=True)
-        shaped = Recipe(Mahalanobis(self._ridge), m, max_iter=15, tol=RUNG_TOL)
+        shaped = Recipe(Mahalanobis(self._ridge), m, max_iter=15, tol=PATH_TOL)
 
-        def both_distances(centers: Floats) -> list[Rung]:
-            plain = Prototypes.round(centers)
-            found = plain, iterate(self._tiles, shaped, plain).prototypes
+        def both_distances(centers: Floats) -> list[ScoredPartition]:
+            spherical = Prototypes.round(centers)
+            found = spherical, iterate(self._tiles, shaped, spherical).prototypes
             return [self._judge(self._tiles.nearest(one)) for one in found]
 
-        return [rung for pair in map_tasks(both_distances, starts) for rung in pair]
+        return [level for pair in map_tasks(both_distances, starts) for level in pair]
 
-    def _judge(self, labels: Ints) -> Rung:
+    def _judge(self, labels: Ints) -> ScoredPartition:
         """The best ICL of three mixtures with these members, and that one's fit to the hints."""
         labels = compacted(labels)
         moments = moments_of(self._projected, self.weights, labels)
@@ -157,7 +160,7 @@ class Chooser:
             fit = -sweep(self._tiles, gaussians, Rule(NEAREST), False).objective / 2
             if (value := (fit - (free + count * (d + 1)) * np.log(n) / 2) / n) > icl:
                 icl, best = value, gaussians
-        return Rung(labels, icl, DATA_WEIGHT * icl + self._hint_score(best))
+        return ScoredPartition(labels, icl, DATA_WEIGHT * icl + self._hint_score(best))
 
     def _hint_score(self, gaussians: Prototypes) -> float:
         if not len(self.hints):

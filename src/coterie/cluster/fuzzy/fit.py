@@ -21,7 +21,7 @@ from coterie.core.arrays import Floats, Ints
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
 from coterie.parallel import map_blocks, take_rows
 
-JUDGING_HINTS = 500  # the ladder weighs this many hints; the loop and the repair take them all
+JUDGING_HINTS = 500  # the merge path weighs this many hints; the loop and the repair take them all
 
 
 class FuzzyModel(NamedTuple):
@@ -39,23 +39,23 @@ def fit_fuzzy(
     hints: Hints,
     plan: Plan,
     rng: np.random.Generator,
-    excerpt: Subsample | None = None,
+    subsample: Subsample | None = None,
 ) -> tuple[FuzzyModel, Assignment, Floats]:
     """The model, and the assignment and memberships of the input rows.
 
-    If X is an `excerpt`'s matrix, it gives the start, and the loop runs on the whole table.
+    If X is a `subsample`'s matrix, it gives the start, and the loop runs on the whole table.
     """
     rows = take_rows(X, distinct.first)
-    n_rows = len(X) if excerpt is None else excerpt.table.n_rows
+    n_rows = len(X) if subsample is None else subsample.table.n_rows
     starter = Starter(rows, distinct.weights, n_rows, plan, rng)
     view, recipe, fixed = starter.view, starter.recipe, plan.n_clusters is not None
     unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
     judges = hints.some(JUDGING_HINTS)
     swept: Sweepable
-    if excerpt is None:
+    if subsample is None:
         swept = Tiles(rows, unhinted, view)
     else:
-        swept = TableSweep(excerpt.table, view, excerpt.positions[hints.rows])
+        swept = TableSweep(subsample.table, view, subsample.positions[hints.rows])
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
     hinted_rows = view(X[hints.rows])
     while True:
@@ -105,11 +105,11 @@ def _place(
     model = PrototypeModel(view, *prototypes, *rule, np.arange(count))
     placed = model.assign(X, memberships := np.empty((len(X), count)))
     for _ in range(count if use_all else 0):
-        idle = np.flatnonzero(np.bincount(placed.labels, minlength=count) == 0)
-        if not len(idle):
+        empty = np.flatnonzero(np.bincount(placed.labels, minlength=count) == 0)
+        if not len(empty):
             break
         worst = Tiles(rows, view=view).distances(prototypes).min(axis=1).argmax()
-        prototypes.centers[idle[0]] = view(rows[worst, None])
+        prototypes.centers[empty[0]] = view(rows[worst, None])
         placed = model.assign(X, memberships)
     return placed, memberships
 

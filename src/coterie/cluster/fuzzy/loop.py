@@ -53,7 +53,7 @@ class Outcome(NamedTuple):
 def iterate(
     rows: Sweepable, recipe: Recipe, start: Prototypes, hinted: HintedRows | None = None
 ) -> Outcome:
-    """Alternate memberships and prototypes. The first memberships are plain FCM's."""
+    """Alternate memberships and prototypes. The first memberships are ordinary FCM's."""
     distance, m, competition = recipe.distance, recipe.m, recipe.competition
 
     def update(prototypes: Prototypes, rule: Rule, alpha: float) -> Moments:

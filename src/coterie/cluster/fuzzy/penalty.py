@@ -35,8 +35,8 @@ class HintedRows:
         """Take the distances to new prototypes. If clusters have gone, start from FCM's shares."""
         self._distances = self._tiles.distances(prototypes)
         if self.memberships.shape != self._distances.shape:
-            plain = prototypes._replace(costs=np.zeros(len(prototypes.costs)))
-            self.memberships = self._tiles.memberships(plain, Rule(FUZZY, m))
+            unweighted = prototypes._replace(costs=np.zeros(len(prototypes.costs)))
+            self.memberships = self._tiles.memberships(unweighted, Rule(FUZZY, m))
 
     def alpha(self, error: float, mass: float, n_rows: float) -> float:
         """The weight at which breaking every hint would cost about as much as the data term."""

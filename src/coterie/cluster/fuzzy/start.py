@@ -23,7 +23,7 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.distances import as_points
 from coterie.hints import Hints
 
-SAMPLE_ROWS, ROWS_PER_CLUSTER = 2000, 40  # the ladder sees whichever makes more
+START_ROWS, ROWS_PER_CLUSTER = 2000, 40  # the merge path sees whichever makes more
 PAPER_CLUSTERS, PAPER_MIN_SIZE = 18, 7.0
 
 
@@ -53,10 +53,10 @@ class Starter:
     ) -> None:
         self._n_rows = n_rows  # of the whole table, which may have more than these
         varies = _varying_columns(rows) if plan.mahalanobis else np.ones(1, bool)
-        self._strays, near = _set_aside_strays(rows, plan)
+        self._outliers, near = _set_aside_outliers(rows, plan)
         rows, weights = rows[near], weights[near]
         self._rows, self._weights, self._plan, self._rng = rows, weights, plan, rng
-        self._size = max(SAMPLE_ROWS, ROWS_PER_CLUSTER * (plan.n_clusters or 0))
+        self._size = max(START_ROWS, ROWS_PER_CLUSTER * (plan.n_clusters or 0))
         chosen, counts = draw(weights, self._size, rng)
         self._chosen = chosen
         self.view = centring(rows[chosen], counts)
@@ -88,16 +88,16 @@ class Starter:
             return Prototypes.round(self.view(plan.init))
         if plan.eta0 is not None and least == 1:
             return Prototypes.round(self._papers_start())
-        aside = len(self._strays)
+        aside = len(self._outliers)
         k = plan.n_clusters and plan.n_clusters - aside
         most = plan.max_clusters and max(1, plan.max_clusters - aside)
         start = self._chosen_start(hinted_rows, hints, k, max(1, least - aside), most)
-        return _with_centers(start, self.view(self._strays))
+        return _with_centers(start, self.view(self._outliers))
 
     def _chosen_start(
         self, hinted_rows: Floats, hints: Hints, k: int | None, least: int, most: int | None
     ) -> Prototypes:
-        """k prototypes for the rows other than strays, or else from `least` to `most`."""
+        """k prototypes for the rows other than outliers, or else from `least` to `most`."""
         plan, labels = self._plan, self._obvious_groups(most)
         if labels is not None and labels.max() + 1 >= least and k in (None, labels.max() + 1):
             return Prototypes.round(cluster_means(self._sample, labels, self._counts))
@@ -109,15 +109,15 @@ class Starter:
         sample, counts = self._sample[rest], self._counts[rest]
         chooser = Chooser(sample, counts, hinted_rows, hints, self._rng)
         if k is not None:
-            rung = chooser.exactly(k - len(rare_clusters), plan.n_init)
+            level = chooser.exactly(k - len(rare_clusters), plan.n_init)
         else:
             min_size = (plan.min_size or 0) * len(self._counts) / self._n_rows
             enough = (one for one in chooser.any_count(most, min_size) if one.n_clusters >= least)
-            rung = next(enough, None) or chooser.exactly(least, 1)
+            level = next(enough, None) or chooser.exactly(least, 1)
         if plan.mahalanobis:
-            start = self.recipe.distance.prototypes(moments_of(sample, counts, rung.labels))
+            start = self.recipe.distance.prototypes(moments_of(sample, counts, level.labels))
         else:
-            start = Prototypes.round(cluster_means(sample, rung.labels, counts))
+            start = Prototypes.round(cluster_means(sample, level.labels, counts))
         start = _with_centers(start, rare_clusters)
         ready = len(start.centers)
         count = k or max(least, min(ready, most or ready))
@@ -145,20 +145,20 @@ class Starter:
 
 
 def _varying_columns(rows: Floats) -> Bools:
-    varies = (rows[:: 1 + len(rows) // SAMPLE_ROWS] != rows[0]).any(axis=0)
+    varies = (rows[:: 1 + len(rows) // START_ROWS] != rows[0]).any(axis=0)
     varies[~varies] = (rows[:, ~varies] != rows[0, ~varies]).any(axis=0)
     return varies
 
 
-def _set_aside_strays(rows: Floats, plan: Plan) -> tuple[Floats, Bools | slice]:
-    """A centre for each group of strays, and the other rows, if the plan leaves room for both."""
-    strays = find_extreme_outliers(rows)
-    if plan.eta0 is None and 0 < len(strays.radii) < (
+def _set_aside_outliers(rows: Floats, plan: Plan) -> tuple[Floats, Bools | slice]:
+    """A centre for each group of outliers, and the other rows, if the plan leaves room for both."""
+    outliers = find_extreme_outliers(rows)
+    if plan.eta0 is None and 0 < len(outliers.radii) < (
         plan.n_clusters or plan.max_clusters or np.inf
     ):
-        near = strays.locate(rows) < 0
-        if near.sum() + len(strays.radii) >= (plan.n_clusters or 0):
-            return strays.centers.rows, near
+        near = outliers.locate(rows) < 0
+        if near.sum() + len(outliers.radii) >= (plan.n_clusters or 0):
+            return outliers.centers.rows, near
     return rows[:0], slice(None)
 
 

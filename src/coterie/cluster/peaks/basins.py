@@ -84,7 +84,7 @@ def _best_links(
                 slots[other], keys[found] = found, min(own, other) * len(slots) + max(own, other)
                 heights[found, 0] = heights[found, 1] = -np.inf
                 found += 1
-            # A long link crosses thin ground, however dense its ends are.
+            # A long link crosses a sparse region, however dense its ends are.
             slot, span = slots[other], spans[i, link] + min(log_weight[i], log_weight[j])
             heights[slot, 0] = max(heights[slot, 0], min(log_density[i], log_density[j], span))
             heights[slot, 1] = max(heights[slot, 1], span)

@@ -66,7 +66,7 @@ class DensityGraph:
 
     def _lasting_groups(self) -> Ints:
         labels, points = cut.cut_by_excess_of_mass(self.tree), self.index.points
-        # Chance alone digs a deep enough valley in about one plain cloud in fifty.
+        # Chance alone digs a deep enough valley in about one single cloud in fifty.
         checkable = isinstance(points, Coordinates) and not self.knn_density.log_weight.any()
         doubtful = labels.any() and not cut.is_beyond_doubt(self.tree)
         if doubtful and checkable and is_single_cloud(points.rows):

@@ -24,7 +24,7 @@ class KnnDensity(NamedTuple):
 
 
 def estimate_density(index: NeighborIndex, weights: Floats) -> KnnDensity:
-    """The landscape of distinct rows."""
+    """The kNN density of distinct rows."""
     n = len(weights)
     if n == 1:
         nobody, flat = Neighbors(np.empty((1, 0)), np.empty((1, 0), np.int32)), np.zeros(1)

@@ -16,7 +16,7 @@ class TrainingSample(NamedTuple):
     X: Floats
     rows: Distinct
     density_graph: DensityGraph
-    sample: Ints | None = None  # the distinct rows in the terrain, unless that has them all
+    sample: Ints | None = None  # the distinct rows in the graph, unless that has them all
 
 
 def sampled_training(

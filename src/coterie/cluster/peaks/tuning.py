@@ -12,7 +12,7 @@ from coterie.core.arrays import Floats, Ints
 
 QUANTILES = np.geomspace(0.002, 0.2, 201)  # the usual 2 % is the middle one
 FIRST = [100, 0, 67, 133, 200]
-LEAK_NEIGHBORS = 5
+CUT_NEIGHBORS = 5
 
 
 class Trial(NamedTuple):
@@ -24,8 +24,8 @@ class Trial(NamedTuple):
 
 
 def tightness(density_graph: DensityGraph, labels: Ints) -> float:
-    """Minus the leak: the share of a cluster's links that leave it, averaged over clusters."""
-    links = labels[density_graph.knn_density.neighbors.rows[:, :LEAK_NEIGHBORS]] != labels[:, None]
+    """Minus the mean conductance: the share of a cluster's kNN links that leave it."""
+    links = labels[density_graph.knn_density.neighbors.rows[:, :CUT_NEIGHBORS]] != labels[:, None]
     leaving = links.sum(axis=1) / max(1, links.shape[1]) * density_graph.weights
     return -float(
         np.mean(np.bincount(labels, leaving) / np.bincount(labels, density_graph.weights))

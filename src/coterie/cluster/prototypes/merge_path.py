@@ -23,9 +23,9 @@ def descend(
     stride: float = 0.0,
     stop_at: int | None = None,
 ) -> Iterator[Scored]:
-    """Score each rung down to `least` clusters. High rungs are `stride` of their count apart.
+    """Score each level down to `least` clusters. High levels are `stride` of their count apart.
 
-    No stride passes over the rung `stop_at`.
+    No stride passes over the level `stop_at`.
     """
     moments = start
     while True:
@@ -47,7 +47,7 @@ def _merge_cheapest(moments: Moments, merge_costs: MergeCosts, merges: int) -> M
     places = np.arange(count)  # in `costs`, of the clusters that are left
     for left in reversed(range(merges)):
         i, j = divmod(int(costs.argmin()), count)
-        if costs[i, j] > limit:  # a jump: the rung before it is the one that matters
+        if costs[i, j] > limit:  # a jump: the level before it is the one that matters
             break
         a, b, limit = int(places.searchsorted(i)), int(places.searchsorted(j)), 2 * abs(costs[i, j])
         moments = moments.merged(a, b)

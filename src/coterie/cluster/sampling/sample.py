@@ -22,7 +22,7 @@ def enough_for(k: int | None, size: float) -> float:
 def draw(weights: Floats, size: int, rng: np.random.Generator) -> Sample:
     """All the distinct rows with their weights, or about `size` drawn in proportion to them.
 
-    The draws are evenly spaced through the sorted rows, which strays less than independent ones.
+    The draws are evenly spaced through the sorted rows, which varies less than independent ones.
     """
     if len(weights) <= size:
         return Sample(np.arange(len(weights)), weights)

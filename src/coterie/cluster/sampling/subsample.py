@@ -38,7 +38,7 @@ class _Remote(NamedTuple):
 
 @dataclass(frozen=True)
 class Subsample:
-    """`matrix[i]` is row `positions[i]` of `table`, and stands for `weights[i]` of its rows."""
+    """`matrix[i]` is row `positions[i]` of `table`, and stands for `weights[i]` of its weight."""
 
     table: DaskBlocks
     positions: Ints
@@ -50,12 +50,14 @@ class Subsample:
         """A random sample, the `pinned` rows, and the small far-off clusters that it misses."""
         drawn = draw_positions(table.n_rows, rng)
         positions = np.union1d(drawn, pinned)
-        matrix = table.take(positions)[0]
+        matrix, *own = table.take(positions)
         if len(positions) < table.n_rows:
             positions, matrix = _with_rare_clusters(table, positions, matrix, rng)
+            own = own and list(table.take(positions)[1:])
         is_drawn = np.isin(positions, drawn)
         weight = (table.n_rows - np.count_nonzero(~is_drawn)) / len(drawn)
-        return cls(table, positions, matrix, np.where(is_drawn, weight, 1.0))
+        weights = np.where(is_drawn, weight, 1.0)
+        return cls(table, positions, matrix, weights * own[0] if own else weights)
 
 
 def draw_positions(n_rows: int, rng: np.random.Generator) -> Ints:
@@ -94,7 +96,7 @@ def _with_rare_clusters(
         remote = _remote_rows(table, landmarks)
         both = np.vstack([matrix, remote.rows])
         distinct = distinct_rows(both)
-        # The last argument lets an outpost be as large as all the remote rows and their sample.
+        # The last argument lets a rare cluster be as large as all the remote rows and their sample.
         share = SEEN * len(distinct.first) // (_REMOTE_ROWS + SEEN)
         balls = find_rare_clusters(both[distinct.first], distinct.weights, max(share, 1)).locate(
             both

@@ -1,4 +1,4 @@
-"""Could the rows be one plain cloud, Gaussian, skewed or uniform?"""
+"""Could the rows be a single cloud, Gaussian, skewed or uniform?"""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ from coterie.core.arrays import Floats
 from coterie.distances import Metric, as_points
 from coterie.neighbors import NeighborIndex
 
-MOST_FEATURES = 3  # beyond this, neighbours do not measure entropy well enough
+MOST_TESTED_FEATURES = 3  # beyond this, neighbours do not measure entropy well enough
 _GAUSSIAN_ENTROPY = math.log(2 * math.pi * math.e) / 2  # of one column with a variance of 1
 _NEIGHBOR = 4
 _DIGAMMA = 1 + 1 / 2 + 1 / 3 - np.euler_gamma  # at _NEIGHBOR
@@ -25,7 +25,7 @@ def is_single_cloud(X: Floats) -> bool:
     """
     X = X[:, np.ptp(X, axis=0) > 0]
     n, d = X.shape
-    if not 1 <= d <= MOST_FEATURES or n <= 10 * _NEIGHBOR:
+    if not 1 <= d <= MOST_TESTED_FEATURES or n <= 10 * _NEIGHBOR:
         return False
     boxed = np.ascontiguousarray((X - X.min(axis=0)) / np.ptp(X, axis=0))
     gaussian = d * _GAUSSIAN_ENTROPY

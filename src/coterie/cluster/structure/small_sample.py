@@ -20,7 +20,7 @@ def are_point_masses(weights: Floats) -> bool:
 
 
 def obvious_groups(mst_components: Ints, weights: Floats) -> Ints | None:
-    """Lumps, or islands too small to have clusters within them; None if there are neither."""
+    """Point masses, or spanning-tree components too small to hold clusters; else None."""
     if are_point_masses(weights):
         return np.arange(len(weights))
     return (

@@ -1,0 +1,62 @@
+"""The options that choose a method and steer it, under their command-line names."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from coterie.cluster.inputs import Params
+from coterie.cluster.registry import METHODS, Ability, methods_that_can
+from coterie.core.wording import InputError, listed, quoted
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The method and what it is told. Whatever is None is left to the method."""
+
+    method: str = "auto"
+    clusters: int | None = None
+    metric: str | None = None
+    p: float | None = None
+    hints_may_be_wrong: bool = False
+    memberships: bool = False
+    seed: int | None = None
+    jobs: int | None = None
+
+    def params(self, with_hints: bool = False) -> Params:
+        """The method's parameters. An option that the method would ignore is refused."""
+        if self.method not in METHODS:
+            raise InputError(
+                f"There is no method {quoted(self.method)}, only {listed(METHODS, 20)}."
+            )
+        if self.metric == "precomputed":
+            raise InputError("A table holds measurements, so its metric cannot be 'precomputed'.")
+        if self.p is not None and self.metric not in (None, "minkowski"):
+            raise InputError("--p goes with --metric minkowski.")
+        if self.memberships and not self.can(Ability.MEMBERSHIPS):
+            able = ", ".join(methods_that_can(Ability.MEMBERSHIPS))
+            raise InputError(f"--memberships needs a fuzzy --method: {able}.")
+        if self.hints_may_be_wrong and not with_hints:
+            raise InputError("--hints-may-be-wrong goes with --hints.")
+        metric = "minkowski" if self.p is not None else self.metric
+        if metric is not None:
+            self._require(Ability.METRIC, "--metric")
+        if with_hints:
+            self._require(Ability.HINTS, "--hints")
+        wanted: dict[str, Any] = {
+            "n_clusters": self.clusters,
+            "metric": metric,
+            "p": self.p,
+            "trust_hints": False if self.hints_may_be_wrong else None,
+            "random_state": self.seed,
+            "n_jobs": self.jobs,
+        }
+        return METHODS[self.method].params(**{k: v for k, v in wanted.items() if v is not None})
+
+    def can(self, ability: Ability) -> bool:
+        return METHODS[self.method].can(ability)
+
+    def _require(self, ability: Ability, option: str) -> None:
+        if not self.can(ability):
+            able = ", ".join(methods_that_can(ability))
+            raise InputError(
+                f"The method {self.method} does not take {option}. Give --method one of: {able}."
+            )

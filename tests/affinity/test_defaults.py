@@ -12,7 +12,7 @@ from support.textbook_affinity import neighboring_sets, net_similarity
 
 from coterie import AffinityPropagation
 from coterie.cluster.affinity import costs, search, selection
-from coterie.cluster.affinity.rare_exemplars import overlooked_exemplars
+from coterie.cluster.affinity.rare_exemplars import rare_exemplars
 from coterie.cluster.affinity.replay import propagate
 from coterie.distances import as_points
 from coterie.metrics import adjusted_rand_score
@@ -129,7 +129,7 @@ def test_a_small_distinct_cluster_in_many_columns_is_found(metric):
 
 
 def overlooked(rows, exemplars):
-    return overlooked_exemplars(as_points(rows, "sqeuclidean"), np.ones(len(rows)), exemplars)
+    return rare_exemplars(as_points(rows, "sqeuclidean"), np.ones(len(rows)), exemplars)
 
 
 def test_only_a_lump_that_lies_beyond_the_others_was_overlooked():

@@ -1,14 +1,14 @@
 import pytest
 from distributed import Client, LocalCluster
 
-from coterie.cluster.sampling import subsample as excerpt
+from coterie.cluster.sampling import subsample
 
 
 @pytest.fixture
 def small_sample(monkeypatch):
     """Lets small tables be much larger than their sample."""
-    monkeypatch.setattr(excerpt, "SAMPLE_ROWS", 600)
-    monkeypatch.setattr(excerpt, "_LANDMARKS", 60)
+    monkeypatch.setattr(subsample, "SAMPLE_ROWS", 600)
+    monkeypatch.setattr(subsample, "_LANDMARKS", 60)
 
 
 @pytest.fixture(scope="module")

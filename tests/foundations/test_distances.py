@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from support.metrics_by_scipy import METRICS, problem
 
-from coterie import elementary
+from coterie.core import fastmath
 from coterie.core.jit import kernel
 from coterie.distances import as_points
 
@@ -62,7 +62,7 @@ def test_bad_metrics_are_refused(X, metric, p, message):
 @kernel
 def _exp_and_log(x, out):
     for i in range(len(x)):
-        out[0, i], out[1, i] = elementary.exp(x[i]), elementary.log(abs(x[i]))
+        out[0, i], out[1, i] = fastmath.exp(x[i]), fastmath.log(abs(x[i]))
 
 
 def test_exp_and_log_are_numpys():

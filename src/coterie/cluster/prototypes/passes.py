@@ -13,7 +13,7 @@ from coterie.distances.folds import Squares, fill_totals
 DISTANCES = -1  # in place of a rule: stop at the distances
 
 
-class Outputs(NamedTuple):
+class PassBuffers(NamedTuple):
     """What a pass is to record. Arrays of no rows are skipped."""
 
     sums: Floats = np.empty((0, 0))
@@ -42,7 +42,7 @@ def run_pass(
     last: int,
     prototypes: Prototypes,
     rule: Rule,
-    out: Outputs,
+    out: PassBuffers,
 ) -> None:
     count, (_, features, width) = len(prototypes.centers), values.shape
     space = np.empty((3 * count + features + 4, width))
@@ -165,7 +165,7 @@ def _add_products(tile: Floats, center: Floats, pull: Floats, gaps: Floats, out:
 
 
 @kernel
-def _record_rows(shares: Floats, terms: Floats, first_row: int, out: Outputs) -> None:
+def _record_rows(shares: Floats, terms: Floats, first_row: int, out: PassBuffers) -> None:
     count, width = shares.shape
     for j in range(min(width, len(out.shares) - first_row)):
         for k in range(count):
@@ -176,7 +176,12 @@ def _record_rows(shares: Floats, terms: Floats, first_row: int, out: Outputs) ->
 
 @kernel
 def _record_leaders(
-    shares: Floats, distances: Floats, costs: Floats, spare: Floats, first_row: int, out: Outputs
+    shares: Floats,
+    distances: Floats,
+    costs: Floats,
+    spare: Floats,
+    first_row: int,
+    out: PassBuffers,
 ) -> None:
     """Clusters that get no share of a row rank by their distance from it."""
     count, width = shares.shape

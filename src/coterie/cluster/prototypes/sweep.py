@@ -11,7 +11,7 @@ from coterie.cluster.prototypes.moments import (
     moments_from_sums,
     sums_width,
 )
-from coterie.cluster.prototypes.passes import DISTANCES, Outputs, add_sums, run_pass, transpose
+from coterie.cluster.prototypes.passes import DISTANCES, PassBuffers, add_sums, run_pass, transpose
 from coterie.cluster.prototypes.rules import NEAREST, Rule
 from coterie.cluster.prototypes.transform import Transform
 from coterie.core.arrays import Floats, Ints
@@ -54,7 +54,7 @@ class Tiles:
         shape = len(prototypes.centers), sums_width(self.features, scatters)
 
         def add_up(block: slice) -> Floats:
-            out = Outputs(sums=np.zeros(shape))
+            out = PassBuffers(sums=np.zeros(shape))
             run_pass(self.values, self.weights, block.start, block.stop, prototypes, rule, out)
             return out.sums
 
@@ -67,13 +67,13 @@ class Tiles:
 
     def memberships(self, prototypes: Prototypes, rule: Rule) -> Floats:
         """Rows by clusters."""
-        out = Outputs(shares=np.empty((self.n_rows, len(prototypes.centers))))
+        out = PassBuffers(shares=np.empty((self.n_rows, len(prototypes.centers))))
         return self._record(prototypes, rule, out).shares
 
     def assign(self, prototypes: Prototypes, rule: Rule, **more: Any) -> Assignment:
         """Each row's two greatest shares. Arrays given as `shares` or `terms` are filled too."""
         result = Assignment.empty(self.n_rows)
-        self._record(prototypes, rule, Outputs(**result._asdict(), **more))
+        self._record(prototypes, rule, PassBuffers(**result._asdict(), **more))
         return result
 
     def nearest(self, prototypes: Prototypes) -> Ints:
@@ -92,7 +92,7 @@ class Tiles:
         for tile, weights, *given in zip(self.values, self.weights, *tiled, strict=True):
             add_sums(tile, weights, centers, given[0], given[1], gaps, spare, sums)
 
-    def _record(self, prototypes: Prototypes, rule: Rule, out: Outputs) -> Outputs:
+    def _record(self, prototypes: Prototypes, rule: Rule, out: PassBuffers) -> PassBuffers:
         def run(block: slice) -> None:
             run_pass(self.values, self.weights, block.start, block.stop, prototypes, rule, out)
 

@@ -42,6 +42,7 @@ class ClusterResult:
     delta: Floats | None = None  # (n,): the distance to the nearest denser row
     outliers: Bools | None = None  # (n,)
     sample_rows: Ints | None = None  # the sorted positions of the rows fitted, unless all were
+    n_hints: int = 0
     broken_hints: list[tuple[int, int, bool]] = field(default_factory=list)
     diagnostics: Diagnostics = Diagnostics()
     measure_stability: Deferred[float | None] | None = None

@@ -41,8 +41,8 @@ class HintedClusterer(Clusterer):
         super()._warn(result)
         if result.broken_hints and self.trust_hints:
             warnings.warn(
-                f"{len(result.broken_hints)} of the hints were given up to make exactly "
-                f"{self.n_clusters} clusters. broken_hints_ lists them.",
+                f"{len(result.broken_hints)} of {result.n_hints} hints were given up to make "
+                f"exactly {self.n_clusters} clusters. broken_hints_ lists them.",
                 BrokenHintsWarning,
                 stacklevel=4,
             )

@@ -1,4 +1,8 @@
-"""The compiled loops behind `Selection`. A tile of costs is candidates by rows."""
+"""The compiled loops behind `Selection`. A tile of costs is candidates by rows.
+
+These are PAM's build and swap steps, with the shared sums of FastPAM (Schubert and Rousseeuw,
+Information Systems 101, 2021).
+"""
 
 from typing import NamedTuple
 

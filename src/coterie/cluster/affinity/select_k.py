@@ -2,6 +2,9 @@
 
 Each number of exemplars is the best buy over some range of prices. A natural number holds over a
 wide range, and its clusters separate better than they would by chance.
+
+The comparison with reference clouds is close to the gap statistic (Tibshirani, Walther and Hastie,
+JRSS B 63, 2001).
 """
 
 from functools import cache

@@ -52,6 +52,7 @@ def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResu
         assigner=answer.assigner,
         n_clusters=len(centers),
         centers=centers,
+        n_hints=len(hints),
         broken_hints=hints.broken(answer.assignment.labels),
     )
     searched, base, rivals = search.data, answer.base, search.ranked

@@ -132,6 +132,7 @@ def fit(data: Dataset, params: FuzzyParams) -> ClusterResult:
         centers=model.centers,
         covariances=model.covariances,
         memberships=memberships,
+        n_hints=len(hints),
         broken_hints=hints.broken(assignment.labels),
         diagnostics=FuzzyDiagnostics(model.assigner.m, model.history, bool(collapsed)),
     )

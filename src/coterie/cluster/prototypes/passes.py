@@ -1,10 +1,14 @@
-"""The compiled pass over tiles of rows: distances, shares and moments, fused."""
+"""The compiled pass over tiles of rows: distances, shares and moments, fused.
+
+A loop such as `for j in range(width if wanted else 0)` stands for an `if`: a branch around an
+inner loop can keep Numba from vectorising it.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cluster.prototypes.moments import Prototypes
+from coterie.cluster.prototypes.moments import GAPS, MASS, OBJECTIVE, SIZE, Prototypes
 from coterie.cluster.prototypes.rules import Rule, share
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
@@ -116,24 +120,24 @@ def add_sums(
     objective = 0.0
     for j in range(width):
         objective += weights[j] * spare[0, j]
-    sums[0, 2] += objective
+    sums[0, OBJECTIVE] += objective
     for k in range(len(centers)):
         size, mass, pull, row = 0.0, 0.0, pulls[k], sums[k]
         for j in range(width):
             pull[j] *= weights[j]
             size += shares[k, j] * weights[j]
             mass += pull[j]
-        row[0] += size
-        row[1] += mass
-        if not mass > 1e-30 * row[1]:
+        row[SIZE] += size
+        row[MASS] += mass
+        if not mass > 1e-30 * row[MASS]:
             continue
         for a in range(features):
             center, total, column = centers[k, a], 0.0, tile[a]
             for j in range(width):
                 total += pull[j] * (column[j] - center)
-            row[3 + a] += total
-        if len(row) > 3 + features:
-            _add_products(tile, centers[k], pull, gaps, row[3 + features :])
+            row[GAPS + a] += total
+        if len(row) > GAPS + features:
+            _add_products(tile, centers[k], pull, gaps, row[GAPS + features :])
 
 
 @kernel

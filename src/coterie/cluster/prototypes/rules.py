@@ -11,7 +11,7 @@ from coterie.core.arrays import Floats
 from coterie.core.fastmath import exp, log, power
 from coterie.core.jit import kernel
 
-NEAREST, POSTERIOR, FUZZY, COMPETING = range(4)
+NEAREST, POSTERIOR, FUZZY, COMPETING = range(4)  # saved models hold these numbers
 _OUT_OF_REACH = 40.0  # in nats: a share this much smaller than another is lost in rounding
 
 

@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from coterie.estimators.peaks import DensityPeaks as DensityPeaks
     from coterie.estimators.preparer import TablePreparer as TablePreparer
     from coterie.grouping import Grouping as Grouping
-    from coterie.grouping import fit_table as fit_table
+    from coterie.pipeline import fit_table as fit_table
     from coterie.storage.archive import load as load
 
 # Names load on first use, because Numba and scikit-learn take over a second to import.
 _HOMES = {
     "Grouping": "grouping",
     "TablePreparer": "estimators.preparer",
-    "fit_table": "grouping",
+    "fit_table": "pipeline",
     "load": "storage.archive",
     "AffinityPropagation": "estimators.affinity",
     "AFCC": "estimators.fuzzy",

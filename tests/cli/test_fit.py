@@ -194,12 +194,14 @@ def test_compiling_is_announced_once(capsys):
     [
         ("--help", {"numba", "sklearn", "polars"}),
         ("compare t.csv --a-column a --b-column b", {"sklearn", "pandas", "matplotlib"}),
+        ("fit n.csv --method mscapc --hints pairs.csv --report r.html --save m", {"sklearn"}),
         ("ask n.csv --hints h.csv", {"sklearn", "pandas", "matplotlib"}),
     ],
 )
 def test_light_commands_stay_light_and_survive_an_ascii_locale(tmp_path, arguments, absent):
     save(tmp_path / "t.csv", [["a", "b"], ["北", 1], ["北", 1], ["南", 2]])
     save(tmp_path / "n.csv", [["x", "y"], *np.random.default_rng(0).random((30, 2)).tolist()])
+    save(tmp_path / "pairs.csv", [["a", "b", "relation"], [1, 2, "same"]])
     command = [sys.executable, "-X", "importtime", "-m", "coterie.cli", *arguments.split()]
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     done = subprocess.run(

@@ -25,14 +25,14 @@ COMPILING = """
 import time
 import numba
 from llvmlite.binding import ExecutionEngine
-from coterie import grouping
+from coterie import pipeline
 
 def compile_and_work(*_, **__):
     ExecutionEngine._find_module_ptr = interrupting(ExecutionEngine._find_module_ptr)
     numba.njit(lambda: 1)()
     time.sleep(10)
 
-grouping.fit_table = compile_and_work
+pipeline.run_fit = compile_and_work
 """
 
 

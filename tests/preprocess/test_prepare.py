@@ -12,7 +12,8 @@ from support.tables import customers, same_partition, save
 import coterie
 from coterie.core.wording import InputError
 from coterie.io.read import read_table
-from coterie.preprocess.prepare import Overrides, prepare
+from coterie.preprocess.overrides import Overrides
+from coterie.preprocess.prepare import prepare
 
 N = 150
 RNG = np.random.default_rng(0)

@@ -12,6 +12,7 @@ from coterie.io.read import read_table
 from coterie.preprocess.prepare import prepare
 from coterie.report.rowmap import draw_map
 from coterie.tables.fit import Fit
+from coterie.tables.grouped import GroupedTable
 from coterie.tables.settings import Settings
 
 
@@ -97,7 +98,7 @@ def test_a_million_rows_stay_under_five_megabytes(tmp_path):
     density, delta = np.random.default_rng(0).random((2, n))
     known = result_with(labels, density=density, delta=delta, center_rows=np.arange(4))
     fit = Fit(prepared, Settings(), known, prepared.features.matrix, np.arange(n), None)
-    Grouping(fit).report(tmp_path / "r.html")
+    Grouping(fit, GroupedTable(fit)).report(tmp_path / "r.html")
     assert (tmp_path / "r.html").stat().st_size < 5_000_000
 
 

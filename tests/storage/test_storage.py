@@ -1,7 +1,9 @@
 import contextlib
 import io
 import json
+import shutil
 import zipfile
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +11,17 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.tables import customers, same_partition
+from support.saved_models import new_rows
+from support.tables import customers
 
 import coterie
 from coterie.cluster.registry import METHODS
 from coterie.core.wording import InputError
 from coterie.storage import archive as storage
+from coterie.storage import schema
 
 SAVED = Path(__file__).parent / "saved"
+FILES = sorted(SAVED.glob("*.coterie"))
 
 
 @pytest.fixture(scope="module")
@@ -56,18 +61,84 @@ def test_fit_save_load_and_predict_gives_the_fitted_labels(tmp_path, method):
     assert predicted["cluster"].to_list() == grouping.labels.tolist()
 
 
-@pytest.mark.parametrize("metric", ["cosine", "mahalanobis", "chebyshev"])
+@pytest.mark.parametrize("metric", ["cosine", "mahalanobis", "chebyshev", {"l1": 1, "l2": 2}])
 def test_the_metric_is_saved(tmp_path, metric):
-    grouping = coterie.fit_table(customers(), method="peaks", metric=metric, save=tmp_path / "m")
+    method = "peaks" if isinstance(metric, str) else "affinity"
+    grouping = coterie.fit_table(customers(), method=method, metric=metric, save=tmp_path / "m")
     new = customers(seed=1)
     assert coterie.load(tmp_path / "m").predict(new).equals(grouping.predict(new))
 
 
-@pytest.mark.parametrize("version", range(1, storage.FORMAT_VERSION + 1))
-@pytest.mark.parametrize("method", METHODS)
-def test_files_of_every_format_version_still_predict(version, method):
-    model = coterie.load(SAVED / f"v{version}-{method}.coterie")
-    assert same_partition(model.predict(customers(30, seed=5))["cluster"], np.arange(30) % 3)
+def assert_predicts_as_released(path):
+    placed = coterie.load(path).predict(new_rows(path.name))[:, -4:]
+    released = pl.read_csv(path.with_suffix(".csv"), schema=placed.schema)
+    assert placed.equals(released)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_released_files_predict_what_their_release_did(path):
+    assert_predicts_as_released(path)
+
+
+def test_released_files_still_open_once_the_version_is_raised(monkeypatch, saved):
+    def rename_blur(model):
+        return json.loads(json.dumps(model).replace('"blur"', '"jitter"'))
+
+    before = coterie.load(saved).predict(customers())
+    record = schema.records()["categories"]._replace(
+        attributes={"codings": "codings", "jitter": "blur"}
+    )
+    monkeypatch.setitem(schema._RECORDS, "categories", record)
+    monkeypatch.setitem(schema.UPGRADES, schema.FORMAT_VERSION, rename_blur)
+    monkeypatch.setattr(schema, "FORMAT_VERSION", schema.FORMAT_VERSION + 1)
+    assert coterie.load(saved).predict(customers()).equals(before)
+    for path in FILES:
+        assert_predicts_as_released(path)
+
+
+def test_the_schema_stores_every_field_of_its_classes():
+    for holder, attributes in schema.records().values():
+        assert set(attributes.values()) == {field.name for field in fields(holder)}
+
+
+def array_changes(array):
+    """Wrong shapes, types and indices."""
+    yield from (array[:-1], array[:0], array[None], np.concatenate([array, array]))
+    yield from (array[..., :-1], np.concatenate([array, array], -1), array.astype(str))
+    if array.dtype.kind == "i":
+        yield from (array - 10**9, array + 10**9, array.astype(float))
+    else:
+        yield array * np.nan
+
+
+@pytest.mark.parametrize("name", ["rare", "shoppers-folder", "shoppers-mahalanobis", "mscapc"])
+def test_a_signed_file_with_a_wrong_array_is_refused_or_harmless(tmp_path, name):
+    path = Path(shutil.copy(SAVED / f"v1-{name}.coterie", tmp_path))
+    n_refused = n_tried = 0
+    for part, data in parts_of(path).items():
+        for array in array_changes(np.load(io.BytesIO(data))) if part.endswith(".npy") else ():
+            np.save(changed := io.BytesIO(), array)
+            n_tried += 1
+            try:
+                model = coterie.load(rewritten(path, {part: changed.getvalue()}, sign=True))
+            except InputError:
+                n_refused += 1
+            else:
+                assert model.predict(new_rows(name))["cluster"].max() < model.n_clusters
+    assert n_refused > 0.7 * n_tried
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("kind", 7), ("m", 1), ("m", "2"), ("n_clusters", 1), ("spread", 0), ("view", None)],
+)
+def test_a_signed_file_with_a_wrong_value_is_refused(tmp_path, field, value):
+    path = Path(shutil.copy(SAVED / "v1-fcm.coterie", tmp_path))
+    content = json.loads(
+        parts_of(path)["model.json"], object_hook=lambda d: d | {field: value} if field in d else d
+    )
+    with pytest.raises(InputError, match="damaged"):
+        coterie.load(rewritten(path, {"model.json": json.dumps(content).encode()}, sign=True))
 
 
 def test_a_model_holds_no_ids_and_no_free_text(saved):

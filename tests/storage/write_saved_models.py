@@ -15,7 +15,7 @@ from support.tables import customers
 import coterie
 from coterie.cli import main
 from coterie.cluster.registry import METHODS
-from coterie.storage.archive import FORMAT_VERSION
+from coterie.storage.schema import FORMAT_VERSION
 
 SAVED = Path(__file__).parent / "saved"
 CASES = {method: (customers(90), f"--method {method}") for method in METHODS} | {

@@ -78,7 +78,7 @@ def test_tiny_and_repetitive_tables(tmp_path, columns, truth):
 
 
 def test_bad_calls():
-    with pytest.raises(TypeError, match="no option 'n_clusters'"):
+    with pytest.raises(TypeError, match="argument 'n_clusters'"):
         coterie.fit_table(customers(), n_clusters=3)
     with pytest.raises(ValueError, match="no method 'kmeans'"):
         coterie.fit_table(customers(), method="kmeans")

@@ -50,7 +50,8 @@ def ask(
     from coterie.io.read import read_table
     from coterie.io.table import Reading, take_options
     from coterie.io.write import check_format, check_outputs, write_files
-    from coterie.preprocess.prepare import Overrides, prepare
+    from coterie.preprocess.overrides import Overrides
+    from coterie.preprocess.prepare import prepare
     from coterie.tables.settings import Settings
 
     if web and not find_spec("flask"):

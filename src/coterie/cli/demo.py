@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from coterie.cli import options
-from coterie.cli.fit import run_fit
+from coterie.cli.fit import fit_and_print
 
 
 @click.command()
@@ -17,4 +17,4 @@ def demo(**given: Any) -> None:
     from coterie.io.table import Table
     from coterie.tables.demo import demo_table
 
-    run_fit(Table(demo_table(), "Invented customers"), [], **given)
+    fit_and_print(Table(demo_table(), "Invented customers"), **given)

@@ -31,43 +31,18 @@ from coterie.cluster.registry import METHODS
 @options.reading
 @options.scheduler
 @options.running
-def fit(table: Path, scheduler: str | None, **given: Any) -> None:
+def fit(table: Path, **given: Any) -> None:
     """Find the groups in TABLE: a CSV, TSV, xlsx or Parquet file, or a folder of Parquet files."""
-    if table.is_dir() or scheduler is not None:
-        from coterie.cli import folder
-
-        folder.fit(table, scheduler, **given)
-    else:
-        run_fit(table, [table, given["hints"]], **given)
+    fit_and_print(table, **given)
 
 
-def run_fit(
-    table: Any,
-    inputs: list[Path | None],
-    *,
-    output: Path | None,
-    report: Path | None,
-    as_json: bool,
-    save: Path | None = None,
-    **given: Any,
-) -> None:
+def fit_and_print(table: Any, as_json: bool, **given: Any) -> None:
     from coterie.cli.progress import working
     from coterie.cli.summary import print_result, print_summary
-    from coterie.io.write import check_format, check_outputs
 
-    check_outputs([output, report, save], inputs)
-    check_format(output)
     with working("Reading") as bar:
-        from coterie.grouping import fit_table
-        from coterie.io.read import read_table
-        from coterie.io.table import Reading, take_options
+        from coterie.pipeline import FitOptions, run_fit
 
-        table = read_table(table, take_options(Reading, given))
-        check_format(output, table.n_rows)
-        bar.step("Finding groups")
-        grouping = fit_table(table, **given)
-        bar.step("Describing the groups")
-        summary = grouping.summary
-        bar.step("Writing")
-        grouping.write(output, report=report, save=save)
-    print_result(summary, as_json, print_summary, [output, report, save])
+        wanted = FitOptions.of(given)
+        grouping = run_fit(table, wanted, bar, describe=True)
+    print_result(grouping.summary, as_json, print_summary, list(wanted.outputs))

@@ -26,24 +26,12 @@ def predict(
     **reading: Any,
 ) -> None:
     """Place the rows of TABLE in the groups of a MODEL saved by `coterie fit --save`."""
-    if table.is_dir() or scheduler is not None:
-        from coterie.cli import folder
-
-        folder.predict(model, table, scheduler, output, as_json, same_units, reading)
-        return
     from coterie.cli.progress import working
     from coterie.cli.summary import print_placed, print_result
-    from coterie.io.read import read_table
-    from coterie.io.table import Reading
-    from coterie.io.write import check_format, check_outputs, write_files
-    from coterie.storage.archive import load
 
-    check_outputs([output], [model, table])
-    check_format(output)
     with working("Placing rows") as bar:
-        loaded = load(model)
-        results = loaded.place(read_table(table, Reading(**reading)), same_units)
-        if output is not None:
-            bar.step("Writing")
-            write_files([(output, results.writer(output))], [model, table])
-    print_result(loaded.summarize(results), as_json, print_placed, [output])
+        from coterie.io.table import Reading
+        from coterie.pipeline import run_predict
+
+        summary = run_predict(model, table, Reading(**reading), scheduler, output, same_units, bar)
+    print_result(summary, as_json, print_placed, [output])

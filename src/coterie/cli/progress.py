@@ -10,11 +10,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from coterie.parallel import reporting_to
+from coterie.tables import progress
 
 COMPILING = "Compiling for this machine, which happens once. Later runs start faster."
 
 
-class Bar(event.Listener):
+class Bar(event.Listener, progress.Progress):
     """One line for the current step, and a word when Numba starts to compile."""
 
     def __init__(self, message: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
 from coterie.distances import Points
+from coterie.distances.composite import WeightedSum
 from coterie.neighbors import NeighborIndex
 from coterie.parallel import map_blocks, map_tasks, take_rows
 
@@ -67,7 +68,7 @@ class Assignment(NamedTuple):
 
 
 class Assigner(Protocol):
-    """All that a fitted model needs to place new rows. See `storable` for what it may hold."""
+    """All that is needed to place new rows. `storage/schema.py` lists those that can be saved."""
 
     def assign(self, X: Floats) -> Assignment: ...
 
@@ -125,14 +126,15 @@ def _add_rows(X: Floats, labels: Ints, weights: Floats, sums: Floats) -> None:
 class NearestCenter:
     """Cluster k is whatever lies nearest to centre k."""
 
-    centers: Points
+    centers: Points | WeightedSum
 
     def assign(self, X: Floats) -> Assignment:
         return self.assign_points(self.centers.like(X))
 
     def assign_points(self, points: Any) -> Assignment:
         """Confidence runs from 1 at a centre to 0.5 halfway between two."""
-        distances, nearest = NeighborIndex(self.centers).nearest(2, points)
+        centers: Any = self.centers  # a sum of metrics is searched tile by tile, like a matrix
+        distances, nearest = NeighborIndex(centers).nearest(2, points)
         odds = np.divide(
             distances[:, 0], distances[:, 1], out=np.ones(len(points)), where=distances[:, 1] > 0
         )

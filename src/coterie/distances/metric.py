@@ -11,7 +11,7 @@ from coterie.distances.folds import Fold, minkowski_fold
 from coterie.parallel import fill_rows
 
 # name: (Minkowski's p, the power of that distance, its factor)
-_DEFINITIONS = {
+DEFINITIONS = {
     "euclidean": (2.0, 1, 1.0),
     "sqeuclidean": (2.0, 2, 1.0),
     "manhattan": (1.0, 1, 1.0),
@@ -21,7 +21,7 @@ _DEFINITIONS = {
     "mahalanobis": (2.0, 1, 1.0),
 }
 _ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
-METRICS = (*_DEFINITIONS, "precomputed")
+METRICS = (*DEFINITIONS, "precomputed")
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Metric:
         inverse_covariance: Floats | None = None,
     ) -> "Metric":
         """The metric of this name for the rows X. Only "minkowski" reads `p`."""
-        if not isinstance(name, str) or (name := _ALIASES.get(name, name)) not in _DEFINITIONS:
+        if not isinstance(name, str) or (name := _ALIASES.get(name, name)) not in DEFINITIONS:
             raise InputError(f"Unknown metric {name!r}. Choose one of: {', '.join(METRICS)}.")
         if name != "minkowski":
             p = 2.0
@@ -65,12 +65,12 @@ class Metric:
 
     @property
     def fold(self) -> Fold:
-        return minkowski_fold(self.p if self.name == "minkowski" else _DEFINITIONS[self.name][0])
+        return minkowski_fold(self.p if self.name == "minkowski" else DEFINITIONS[self.name][0])
 
     @property
     def degree(self) -> int:
         """Distances are lengths to this power: 2 for squared Euclidean and cosine, else 1."""
-        return _DEFINITIONS[self.name][1]
+        return DEFINITIONS[self.name][1]
 
     @property
     def ends_in_root(self) -> bool:
@@ -96,7 +96,7 @@ class Metric:
 
     @property
     def _factor(self) -> float:
-        return float(_DEFINITIONS[self.name][2] * np.float64(self.unit) ** self.degree)
+        return float(DEFINITIONS[self.name][2] * np.float64(self.unit) ** self.degree)
 
 
 def _unit_for(X: Floats) -> float:

@@ -8,7 +8,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from coterie.core.arrays import Floats
 from coterie.io.read import read_table
-from coterie.preprocess.prepare import Names, Overrides, prepare
+from coterie.preprocess.overrides import Names, Overrides
+from coterie.preprocess.prepare import prepare
 
 
 class TablePreparer(TransformerMixin, BaseEstimator):
@@ -70,9 +71,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         check_is_fitted(self)
-        names = [scale.name for scale in self.preparation_.scales]
-        n_axes = self.preparation_.donors.shape[1] - len(names)
-        return np.array(names + [f"categories_{i + 1}" for i in range(n_axes)], dtype=object)
+        return np.array(self.preparation_.feature_names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

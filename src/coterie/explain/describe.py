@@ -6,11 +6,12 @@ from typing import TypeVar
 import numpy as np
 
 from coterie.core.arrays import Floats, Ints
-from coterie.core.wording import amount, percent, printable, rounded
-from coterie.explain.rules import Rule, find_rule
+from coterie.explain.rules import GroupRule, find_rule
 from coterie.preprocess.columns import Column
+from coterie.preprocess.encoders.base import Trait
+from coterie.preprocess.encoders.categories import level_traits
 from coterie.preprocess.impute import spread_rows
-from coterie.preprocess.scaling import Scale
+from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit
 
 _SAMPLE = 10_000
@@ -23,23 +24,6 @@ _Rows = TypeVar("_Rows", Ints, range)
 
 
 @dataclass(frozen=True)
-class Trait:
-    """A column in which a group differs from the other rows, by about `effect` deviations.
-
-    For a measurement, `value` and `others` are medians, and `quartiles` bound the group's middle
-    half. For a category they are the shares of rows that have the value `level`.
-    """
-
-    column: str
-    text: str
-    effect: float
-    value: float
-    others: float
-    quartiles: tuple[float, float] | None = None
-    level: str | None = None
-
-
-@dataclass(frozen=True)
 class Group:
     """Rows are named by ID, or by their number from 1 where the table has no ID column."""
 
@@ -49,7 +33,7 @@ class Group:
     confidence: float | None
     medians: dict[str, float | None]
     traits: list[Trait]
-    rule: Rule | None
+    rule: GroupRule | None
     typical: list[str]
     borderline: list[str]
     exemplar: str | None
@@ -58,8 +42,10 @@ class Group:
 def describe_groups(fit: Fit) -> list[Group]:
     labels, confidence, _ = fit.result.assignment
     prepared, ids = fit.prepared, fit.ids
-    scales = {scale.name: scale for scale in prepared.preparation.scales}
-    columns = sorted((c for c in prepared.columns if c.numbers or c.levels), key=lambda c: c.name)
+    encoded, numbers = prepared.preparation.encoder_of, prepared.features.numbers
+    columns = sorted(
+        (c for c in prepared.columns if c.name in encoded or c.levels), key=lambda c: c.name
+    )
     # An order that depends on the values alone, so that samples and ties do too.
     ranked = spread_rows(fit.matrix, len(labels))
     by_group = ranked[np.argsort(labels[ranked], kind="stable")]
@@ -79,12 +65,15 @@ def describe_groups(fit: Fit) -> list[Group]:
         beside = np.array(_thinned(range(len(labels) - len(members))), int)
         others = by_group[beside + len(members) * (beside >= bounds[cluster])]
         inside, outside = _thinned(rows), fit.rows[others]
-        compared = [(_trait(c, scales.get(c.name), rows, outside), c) for c in columns]
-        found = sorted(((t, c) for t, c in compared if t), key=lambda pair: -abs(pair[0].effect))
+        found = [(trait, c) for c in columns for trait in _traits(prepared, c, rows, outside)]
+        found.sort(key=lambda pair: -abs(pair[0].effect))
         rule = None
         if found and cluster < _MOST_RULES:
             # Columns that played no part would give a rule that holds here by coincidence.
-            used = [c for _, c in found if c.name in prepared.features.gaps][:_RULE_COLUMNS]
+            testable = {
+                c.name: c for _, c in found if c.name in encoded and (c.numbers or c.levels)
+            }
+            used = list(testable.values())[:_RULE_COLUMNS]
             rule = find_rule(used, fit.labels == cluster, prepared.features.usable, inside, outside)
         middle = np.median(fit.matrix[_thinned(members)], axis=0)
         distance = np.abs(fit.matrix[members] - middle).sum(axis=1)
@@ -98,7 +87,11 @@ def describe_groups(fit: Fit) -> list[Group]:
                 size=size,
                 share=share,
                 confidence=round(float(confidence[members].mean()), 4),
-                medians={c.name: _median(c.numbers.values[rows]) for c in columns if c.numbers},
+                medians={
+                    c.name: _median(numbers[c.name].values[rows])
+                    for c in columns
+                    if c.name in numbers
+                },
                 traits=[t for t, _ in found[:_MOST_TRAITS] if abs(t.effect) >= _NOTABLE],
                 rule=rule,
                 typical=ids.of(rows[typical]),
@@ -124,35 +117,9 @@ def _median(values: Floats) -> float | None:
     return float(f"{np.median(filled):.12g}") if len(filled) else None
 
 
-def _trait(column: Column, scale: Scale | None, inside: Ints, outside: Ints) -> Trait | None:
+def _traits(prepared: Prepared, column: Column, inside: Ints, outside: Ints) -> list[Trait]:
     if not len(outside):
-        return None
-    name = printable(column.name, 60)
-    if levels := column.levels:
-        if not levels.keys:
-            return None
-        here, there = (
-            np.bincount(levels.codes[rows] + 1, minlength=len(levels.keys) + 2)[1:-1] / len(rows)
-            for rows in (inside, outside)
-        )
-        code = int((here - there).argmax())
-        value, others, level = float(here[code]), float(there[code]), levels.labels[code]
-        text = f"{name} is {printable(level, 60)} in {percent(value)} (others: {percent(others)})"
-        # An even split has a deviation of a half. A gap that chance could give counts for nothing.
-        by_chance = value - others < 1.5 * np.sqrt(1 / len(inside) + 1 / len(outside))
-        effect = 0.0 if by_chance else round(2 * (value - others), 3)
-        return Trait(column.name, text, effect, value, others, level=level)
-
-    assert column.numbers
-    assert scale
-    own, rest = (column.numbers.values[rows] for rows in (inside, outside))
-    own, rest = own[~np.isnan(own)], rest[~np.isnan(rest)]
-    if not len(own) or not len(rest):
-        return None
-    low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
-    others = float(np.median(rest))
-    effect = round(float(np.diff(scale.apply(np.array([others, value])))[0]), 3)
-    step = min(abs(value - others) / 3, high - low or np.inf)
-    shown = [amount(rounded(x, step), scale.unit) for x in (value, others)]
-    text = f"{'high' if effect > 0 else 'low'} {name}: typically {shown[0]} (others: {shown[1]})"
-    return Trait(column.name, text, effect, value, others, (low, high))
+        return []
+    if encoder := prepared.preparation.encoder_of.get(column.name):
+        return encoder.traits(column, prepared.features.parsed, inside, outside)
+    return level_traits(column, inside, outside)

@@ -50,9 +50,9 @@ def contrast(prepared: Prepared, rows: list[int]) -> Contrast:
 
 def _line(prepared: Prepared, column: Column, rows: list[int]) -> Line:
     cells, gap = prepared.table.frame[column.name].gather(rows), 0.0
-    if column.numbers and column.name in prepared.features.numbers:
-        scale = next(s for s in prepared.preparation.scales if s.name == column.name)
-        gap = float(np.nan_to_num(np.ptp(scale.apply(column.numbers.values[rows]))))
+    if numbers := prepared.features.numbers.get(column.name):
+        encoder = prepared.preparation.encoder_of[column.name]
+        gap = float(np.nan_to_num(np.ptp(encoder.standardized(column.name, numbers.values[rows]))))
     elif column.levels and loose_keys(cells).drop_nulls().n_unique() == 2:
         gap = _DIFFERS
     a, b = (printable((cell or "").strip() or "(empty)", _LONGEST_CELL) for cell in as_text(cells))

@@ -17,7 +17,7 @@ _LEAST_GAIN = 0.02
 
 
 @dataclass(frozen=True)
-class Rule:
+class GroupRule:
     """`precision` of the rows that fit the rule are in the group; `recall` of the group fits."""
 
     text: str
@@ -64,7 +64,7 @@ def _spelled(conditions: list[_Condition]) -> str:
 
 def find_rule(
     columns: Sequence[Column], member: Bools, usable: Bools, inside: Ints, outside: Ints
-) -> Rule | None:
+) -> GroupRule | None:
     """Add conditions greedily on samples `inside` and `outside` the group; score on every row."""
     size = int(member.sum())
     rows = np.concatenate([inside, outside])
@@ -94,7 +94,7 @@ def find_rule(
     right = int((fits & member).sum())
     precision, recall = right / int(fits.sum()), right / size
     meaning = f"{percent(precision)} precise; finds {percent(recall)} of the group"
-    return Rule(_spelled(chosen), precision, recall, meaning)
+    return GroupRule(_spelled(chosen), precision, recall, meaning)
 
 
 def _best(

@@ -90,11 +90,8 @@ def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
 
 
 def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
-    preparation = fit.prepared.preparation
-    used = column.name in fit.prepared.features.gaps
-    if used:
-        skewed = any(scale.name == column.name and scale.knee for scale in preparation.scales)
-        treatment = "used, with its skew compressed" if skewed else "used"
+    if encoder := fit.prepared.preparation.encoder_of.get(column.name):
+        treatment = encoder.treatment(column.name)
     elif column.name == fit.prepared.id_column:
         treatment = "left out; names the rows"
     else:
@@ -103,7 +100,7 @@ def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
         "name": column.name,
         "role": str(column.role),
         "reason": column.reason,
-        "used": used,
+        "used": encoder is not None,
         "treatment": treatment,
     }
 

@@ -1,4 +1,4 @@
-"""From a table to the matrix that an estimator sees, and the recipe to do it again."""
+"""From a table to the matrix that a method sees, and the recipe to do it again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,58 +6,42 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from coterie.core.arrays import Bools, Floats, Ints
+from coterie.core.lazy import lazy
 from coterie.core.wording import InputError, counted, listed, quoted
-from coterie.io.numbers import Numbers, read_numbers
+from coterie.io.numbers import Numbers
 from coterie.io.spelling import has_id_name, name_key
 from coterie.io.table import Table
 from coterie.parallel import map_blocks
-from coterie.preprocess.categories import Coding, blur_for, embed
-from coterie.preprocess.columns import Column, Role, level_codes
+from coterie.preprocess.columns import Column, level_codes
+from coterie.preprocess.encoders import ENCODERS
+from coterie.preprocess.encoders.base import Encoder, Offer, ParsedColumns
 from coterie.preprocess.impute import choose_donors, fill_gaps
-from coterie.preprocess.jitter import find_steps, offsets
+from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.roles import assign_roles
-from coterie.preprocess.scaling import Scale, fit_scale
-
-Names = str | Sequence[str] | None
 
 _BLOCK_ROWS = 1 << 15  # few enough for the steps in between to stay in the cache
 
 
-@dataclass(frozen=True, kw_only=True)
-class Overrides:
-    """Roles that the user sets. `use_categories=None` uses them only where they are needed."""
-
-    id: str | None = None
-    ignore: Names = None
-    measurement: Names = None
-    category: Names = None
-    use_categories: bool | None = None
-
-    def roles(self, table: Table) -> dict[str, Role]:
-        given: dict[str, Role] = {}
-        roles = (Role.IGNORED, Role.MEASUREMENT, Role.CATEGORY, Role.ID)
-        choices = (self.ignore, self.measurement, self.category, self.id)
-        for role, names in zip(roles, choices, strict=True):
-            for name in [names] if isinstance(names, str) else names or ():
-                column = table.require(str(name))
-                if given.get(column, role) != role != Role.ID:
-                    raise InputError(f"Column {quoted(column)} is both {given[column]} and {role}.")
-                given[column] = role
-        return given
-
-
 @dataclass(frozen=True)
 class Features:
-    """A row of `matrix` for each row of the table. Rows that are not `usable` had no value.
+    """A row of `matrix` for each row of the table. Rows that are not `usable` had no value."""
 
-    `gaps` and `unseen` give, by column, the rows with no value and those with a new one.
-    """
+    matrix: Floats  # (n, d)
+    usable: Bools  # (n,)
+    parsed: ParsedColumns
 
-    matrix: Floats
-    usable: Bools
-    gaps: dict[str, Ints]
-    unseen: dict[str, Ints]
-    numbers: dict[str, Numbers]
+    @lazy
+    def gaps(self) -> dict[str, Ints]:
+        """For each column that was used, the rows with no value."""
+        return {name: np.flatnonzero(own.missing) for name, own in self.parsed.items()}
+
+    @lazy
+    def unseen(self) -> dict[str, Ints]:
+        return {name: own.unseen for name, own in self.parsed.items() if own.unseen is not None}
+
+    @lazy
+    def numbers(self) -> dict[str, Numbers]:
+        return {name: own.numbers for name, own in self.parsed.items() if own.numbers}
 
     def usable_matrix(self) -> Floats:
         return np.ascontiguousarray(self.matrix if self.usable.all() else self.matrix[self.usable])
@@ -67,65 +51,32 @@ class Features:
 class Preparation:
     """All that is needed to prepare new rows. It holds no ID and no free text."""
 
-    scales: tuple[Scale, ...]
-    codings: tuple[Coding, ...]
-    blur: float
-    donors: Floats
+    encoders: tuple[Encoder, ...]
+    donors: Floats  # (m, d): the prepared rows from which missing features are imputed
 
     @property
     def columns(self) -> list[str]:
-        return [scale.name for scale in self.scales] + [coding.name for coding in self.codings]
+        return [name for encoder in self.encoders for name in encoder.columns]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for encoder in self.encoders for name in encoder.feature_names]
+
+    @lazy
+    def encoder_of(self) -> dict[str, Encoder]:
+        """By the name of each column that was used."""
+        return {name: encoder for encoder in self.encoders for name in encoder.columns}
 
     def apply(self, table: Table) -> Features:
         """Prepare another table, whose columns are matched by name."""
-        found = {name: table.find(name) for name in self.columns}
-        if missing := [name for name, match in found.items() if match is None]:
+        if missing := [name for name in self.columns if table.find(name) is None]:
             raise InputError(
                 f"{table.name} lacks {counted(len(missing), 'column')} that the groups were found "
                 f"with: {listed(map(quoted, missing))}. {table.list_columns()}"
             )
-        read = read_numbers(table, [str(found[scale.name]) for scale in self.scales])
-        numbers = {scale.name: read[str(found[scale.name])] for scale in self.scales}
-        codes = [level_codes(table.frame[str(found[c.name])], c.keys) for c in self.codings]
-        return self.fill(self.encode(table.frame.height, numbers, codes))
-
-    def encode(self, n_rows: int, numbers: dict[str, Numbers], codes: list[Ints]) -> Features:
-        """The features, with NaN where a measurement is missing."""
-        n_axes = self.codings[0].points.shape[1] if self.codings else 0
-        matrix = np.zeros((n_rows, len(self.scales) + n_axes), order="F")
-        values = [numbers[scale.name].values for scale in self.scales]
-
-        def encode_block(rows: slice) -> None:
-            self._encode(matrix[rows], [own[rows] for own in values], [own[rows] for own in codes])
-
-        map_blocks(encode_block, n_rows, _BLOCK_ROWS)
-        missing = [*map(np.isnan, values), *(code < 0 for code in codes)]
-        gaps: dict[str, Ints] = dict(zip(self.columns, map(np.flatnonzero, missing), strict=True))
-        unseen: dict[str, Ints] = {
-            coding.name: np.flatnonzero(code == len(coding.keys))
-            for coding, code in zip(self.codings, codes, strict=True)
-            if not coding.has_rare
-        }
-        return Features(matrix, ~np.logical_and.reduce(missing), gaps, unseen, numbers)
-
-    def _encode(self, matrix: Floats, values: list[Floats], codes: list[Ints]) -> None:
-        measured, coded = np.hsplit(matrix, [len(self.scales)])
-        for index, scale in enumerate(self.scales):
-            measured[:, index] = scale.apply(values[index])
-        stepped = [(index, scale) for index, scale in enumerate(self.scales) if scale.step]
-        shifts = offsets(measured, len(stepped)) if stepped else []
-        for (index, scale), shift in zip(stepped, shifts, strict=True):
-            measured[:, index] = scale.apply(values[index] + scale.step * shift)
-        for coding, code in zip(self.codings, codes, strict=True):
-            coded += coding.points[code]
-        if self.blur:
-            from scipy.special import ndtri
-
-            # Bell-shaped shifts, cut off at the outer hundredths.
-            coded += self.blur * ndtri(0.5 + 0.98 * np.transpose(offsets(matrix, coded.shape[1])))
-
-    def fill(self, features: Features) -> Features:
-        fill_gaps(features.matrix, np.flatnonzero(_has_gaps(features)), self.donors)
+        parsed = {name: own for one in self.encoders for name, own in one.parse(table).items()}
+        features = _encode(self.encoders, parsed, table.frame.height)
+        fill_gaps(features.matrix, _incomplete_rows(features), self.donors)
         return features
 
 
@@ -157,34 +108,56 @@ def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
     columns = assign_roles(table, overrides.roles(table))
     # By name, so that the order of the columns cannot settle a tie.
     by_name = sorted(columns, key=lambda column: (name_key(column.name), column.name))
-    measured = [(c, c.numbers, c.ordered) for c in by_name if c.numbers and c.ordered is not None]
-    steps = find_steps([ordered for _, _, ordered in measured])
-    scales = tuple(
-        fit_scale(column.name, numbers.unit, step, ordered)
-        for (column, numbers, ordered), step in zip(measured, steps, strict=True)
-    )
-    codings, codes, blur = _code_categories(by_name, len(scales), overrides.use_categories)
-    if not scales and not codings:
+    encoders, parsed = _fit_encoders(Offer(table, by_name, overrides, 0))
+    if not encoders:
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
         raise InputError(
             f"{table.name} has no usable column to find groups with. It has {reasons}. "
             "If one of these holds measurements, name it with --measurement."
         )
-    preparation = Preparation(scales, codings, blur, np.empty(0))
-    features = preparation.encode(table.frame.height, {c.name: n for c, n, _ in measured}, codes)
+    features = _encode(encoders, parsed, table.frame.height)
     if features.usable.sum() < 2:
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
-    donors = choose_donors(features.matrix, np.flatnonzero(~_has_gaps(features)))
-    preparation = replace(preparation, donors=donors)
+    incomplete = _incomplete_rows(features)
+    donors = choose_donors(features.matrix, np.delete(np.arange(table.frame.height), incomplete))
+    fill_gaps(features.matrix, incomplete, donors)
     id_column = table.require(overrides.id) if overrides.id else _naming_column(by_name)
-    return Prepared(table, columns, id_column, preparation, preparation.fill(features))
+    return Prepared(table, columns, id_column, Preparation(encoders, donors), features)
 
 
-def _has_gaps(features: Features) -> Bools:
-    has_gaps = np.zeros(len(features.matrix), dtype=bool)
-    for name in features.numbers:
-        has_gaps[features.gaps[name]] = True
-    return has_gaps
+def _fit_encoders(offer: Offer) -> tuple[tuple[Encoder, ...], ParsedColumns]:
+    encoders: list[Encoder] = []
+    parsed: ParsedColumns = {}
+    for kind in ENCODERS:
+        if fitted := kind.fit(offer):
+            encoder, own = fitted
+            encoders.append(encoder)
+            parsed |= own
+            offer = offer._replace(
+                columns=[column for column in offer.columns if column.name not in own],
+                n_features=offer.n_features + len(encoder.feature_names),
+            )
+    return tuple(encoders), parsed
+
+
+def _encode(encoders: Sequence[Encoder], parsed: ParsedColumns, n_rows: int) -> Features:
+    """The features, with NaN where they are still to be imputed."""
+    bounds = np.cumsum([0, *(len(encoder.feature_names) for encoder in encoders)])
+    matrix = np.zeros((n_rows, bounds[-1]), order="F")
+
+    def encode_block(rows: slice) -> None:
+        for encoder, start, stop in zip(encoders, bounds[:-1], bounds[1:], strict=True):
+            values = [parsed[name].values[rows] for name in encoder.columns]
+            encoder.encode(values, matrix[rows, :start], matrix[rows, start:stop])
+
+    map_blocks(encode_block, n_rows, _BLOCK_ROWS)
+    return Features(
+        matrix, ~np.logical_and.reduce([own.missing for own in parsed.values()]), parsed
+    )
+
+
+def _incomplete_rows(features: Features) -> Ints:
+    return np.flatnonzero(np.isnan(features.matrix.sum(axis=1)))
 
 
 def _naming_column(columns: list[Column]) -> str | None:
@@ -192,27 +165,3 @@ def _naming_column(columns: list[Column]) -> str | None:
     candidates = [column for column in columns if column.names_rows]
     candidates.sort(key=lambda c: (name_key(c.name) != "id", not has_id_name(c.name)))
     return candidates[0].name if candidates else None
-
-
-def _code_categories(
-    columns: list[Column], n_measurements: int, wanted: bool | None
-) -> tuple[tuple[Coding, ...], list[Ints], float]:
-    """Beside measurements, categories count only where they are many and agree with each other.
-
-    Otherwise any weight at all would slice each real group by sex, region and so on.
-    """
-    found = [(column.name, column.levels) for column in columns if column.levels]
-    needed = wanted or not n_measurements
-    if not found or wanted is False or not (needed or len(found) >= max(3, 2 * n_measurements)):
-        return (), [], 0.0
-    codes = [levels.codes for _, levels in found]
-    points, agreement = embed(codes, [len(levels.keys) + 1 for _, levels in found])
-    if not points[0].size or not (needed or agreement > 2):
-        return (), [], 0.0
-    # Together they never weigh more than the measurements do.
-    weight = np.sqrt(min(len(found) / 2, n_measurements) or 1)
-    codings = tuple(
-        Coding(name, levels.keys, weight * own, bool((levels.codes == len(levels.keys)).any()))
-        for (name, levels), own in zip(found, points, strict=True)
-    )
-    return codings, codes, float(weight * blur_for(len(found), agreement))

@@ -77,11 +77,12 @@ def _on_canvas(flat: Floats) -> Floats:
 
 def _caption(fit: Fit, project: Projection, n_drawn: int) -> str:
     preparation = fit.prepared.preparation
-    names = [printable(scale.name, 60) for scale in preparation.scales]
+    names = [printable(name, 60) for name in preparation.feature_names]
+    axes_are_columns = preparation.feature_names == preparation.columns
     caption = "Each mark is a row, and rows that are alike lie close together."
-    if not preparation.codings and len(names) == 1:
+    if axes_are_columns and len(names) == 1:
         caption += f" {names[0]} rises to the right; height only spreads the marks out."
-    elif not preparation.codings and len(names) == 2:
+    elif axes_are_columns and len(names) == 2:
         caption += f" {names[0]} rises to the right, and {names[1]} rises upward."
     elif project.kept < 1:
         caption += (

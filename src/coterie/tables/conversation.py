@@ -11,7 +11,8 @@ from coterie.io.hints_file import HintsFile
 from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms, usable_rows
-from coterie.tables.results import Results, preparation_flags
+from coterie.tables.grouped import GroupedTable
+from coterie.tables.results import Results
 from coterie.tables.settings import Settings
 
 
@@ -76,8 +77,7 @@ class Conversation:
 
     @property
     def results(self) -> Results:
-        table, features = self.prepared.table, self.prepared.features
-        return Results(table, features, self._session.assignment_, preparation_flags(features))
+        return GroupedTable(self.fit).results
 
     def answer(self, relation: str) -> str:
         """Record "same", "different" or "unsure" for `pair`."""

@@ -3,7 +3,8 @@
 The method sees only usable rows. A row's position among them is its rank.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
 from operator import add
@@ -13,19 +14,22 @@ import numpy as np
 import polars as pl
 
 from coterie.cluster.assignment import Assignment
-from coterie.cluster.distributed import DistributedFit, fit_distributed
+from coterie.cluster.distributed import fit_distributed
 from coterie.cluster.inputs import Supervision
-from coterie.cluster.registry import METHODS
+from coterie.cluster.registry import METHODS, Ability
+from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Ints
 from coterie.io.folder import Folder, Piece
 from coterie.io.hints import Hint, WrittenHints
 from coterie.io.ids import RowIds
 from coterie.io.table import Table
 from coterie.parallel.distributed import within
-from coterie.preprocess.prepare import Overrides, Preparation, prepare
+from coterie.preprocess.overrides import Overrides
+from coterie.preprocess.prepare import Preparation, Prepared, prepare
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms
 from coterie.tables.folder_write import Draft
-from coterie.tables.results import Results, Tally, membership_columns, preparation_flags
+from coterie.tables.grouped import fitted_results
+from coterie.tables.results import Results, Tally
 from coterie.tables.settings import Settings
 
 
@@ -37,13 +41,39 @@ class _Survey(NamedTuple):
     ranks: Ints
 
 
+@dataclass(frozen=True)
+class FolderLabeller:
+    """Gives each piece of a folder its part of a fit's result, in one pass."""
+
+    folder: Folder
+    preparation: Preparation
+    result: ClusterResult  # lazy, over the usable rows
+    sizes: list[int]  # each piece's usable rows
+    with_memberships: bool
+    exemplars: list[str] | None
+
+    def map(self, work: Callable[[Piece, Results], Any]) -> list[Any]:
+        result, preparation, exemplars = self.result, self.preparation, self.exemplars
+        lazy = [*result.assignment, *([result.memberships] if self.with_memberships else [])]
+
+        def label(piece: Piece, *blocks: Any) -> Any:
+            table, assignment = piece.read(), Assignment(*blocks[:3])
+            memberships = blocks[3] if blocks[3:] else None
+            return work(
+                piece,
+                fitted_results(table, preparation.apply(table), assignment, memberships, exemplars),
+            )
+
+        return self.folder.map_beside(label, lazy, self.sizes)
+
+
 def fit_folder(
     folder: Folder,
     overrides: Overrides,
     settings: Settings,
     written: WrittenHints | None,
     draft: Draft,
-) -> tuple[Fit, Tally]:
+) -> tuple[Fit, Tally, FolderLabeller]:
     """Every row goes into the `draft` and the tally. The fit's table is the subsample."""
     params = settings.params(with_hints=written is not None)
     prepared = prepare(folder.sample(np.random.default_rng(settings.seed or 0)), overrides)
@@ -58,11 +88,19 @@ def fit_folder(
     with in_users_terms(hints, ids, dict(zip(ranks[rows], rows, strict=True))):
         fitted = fit_distributed(METHODS[settings.method], blocks, params, pairs)
 
-    tally, subsample = _place(folder, preparation, settings, fitted, sizes, draft)
+    whole, exemplars = fitted.on_table(), None
+    if settings.can(Ability.EXEMPLARS) and whole.center_rows is not None:
+        exemplars = _names_of(whole.center_rows, folder, prepared, sizes)
+    labeller = FolderLabeller(folder, preparation, whole, sizes, settings.memberships, exemplars)
+    tally, subsample = _place(labeller, fitted.subsample.positions, draft)
     prepared, result = prepared.on(subsample), fitted.on_sample
     hints = None if hints is None else _moved(hints, named, subsample)
     own = prepared.features.usable_matrix()
-    return Fit(prepared, settings, result, own, np.arange(len(own)), hints, tally.sizes), tally
+    return (
+        Fit(prepared, settings, result, own, np.arange(len(own)), hints, tally.sizes),
+        tally,
+        labeller,
+    )
 
 
 def _survey(
@@ -84,32 +122,32 @@ def _survey(
     return _Survey(list(sizes), named, np.concatenate(shifted))
 
 
-def _place(
-    folder: Folder,
-    preparation: Preparation,
-    settings: Settings,
-    fitted: DistributedFit,
-    sizes: list[int],
-    draft: Draft,
-) -> tuple[Tally, Table]:
-    """Write and count all rows, and bring back the subsample's cells."""
-    whole, wanted = fitted.on_table(), fitted.subsample.positions
-    lazy = [*whole.assignment, *([whole.memberships] if settings.memberships else [])]
-    n_clusters, starts = whole.n_clusters, list(accumulate(sizes, initial=0))
+def _names_of(ranks: Ints, folder: Folder, prepared: Prepared, sizes: list[int]) -> list[str]:
+    """The IDs of the rows of these ranks. Only the pieces that hold them are read."""
+    names: dict[int, str] = {}
+    starts = np.cumsum([0, *sizes])
+    pieces = starts.searchsorted(ranks, "right") - 1
+    for index in np.unique(pieces):
+        piece, own = folder.pieces[index], ranks[pieces == index]
+        table = piece.read()
+        rows = np.flatnonzero(prepared.preparation.apply(table).usable)[own - starts[index]]
+        ids = RowIds(folder.gathered([table.frame[rows]], piece.start + rows), prepared.id_column)
+        names.update(zip(own.tolist(), ids.of(range(len(own))), strict=True))
+    return [names[rank] for rank in ranks.tolist()]
 
-    def place(piece: Piece, *blocks: Any) -> tuple[Tally, pl.DataFrame, Ints]:
-        table, assignment = piece.read(), Assignment(*blocks[:3])
-        features = preparation.apply(table)
-        extra = membership_columns(blocks[3]) if settings.memberships else {}
-        results = Results(table, features, assignment, preparation_flags(features), extra)
+
+def _place(labeller: FolderLabeller, wanted: Ints, draft: Draft) -> tuple[Tally, Table]:
+    """Write and count all rows, and bring back the cells of those with the `wanted` ranks."""
+    n_clusters, starts = labeller.result.n_clusters, list(accumulate(labeller.sizes, initial=0))
+
+    def place(piece: Piece, results: Results) -> tuple[Tally, pl.DataFrame, Ints]:
         draft.add(piece, results)
         span = slice(*starts[piece.index : piece.index + 2])
-        own = wanted[within(wanted, span)] - span.start
-        rows = np.flatnonzero(features.usable)[own]
-        return results.tally(n_clusters), table.frame[rows], piece.start + rows
+        rows = np.flatnonzero(results.features.usable)[wanted[within(wanted, span)] - span.start]
+        return results.tally(n_clusters), results.table.frame[rows], piece.start + rows
 
-    tallies, frames, positions = zip(*folder.map_beside(place, lazy, sizes), strict=True)
-    return reduce(add, tallies), folder.gathered(frames, np.concatenate(positions))
+    tallies, frames, positions = zip(*labeller.map(place), strict=True)
+    return reduce(add, tallies), labeller.folder.gathered(frames, np.concatenate(positions))
 
 
 def _moved(hints: Sequence[Hint], old: Table, new: Table) -> list[Hint]:

@@ -9,11 +9,11 @@ from scipy.spatial import KDTree
 
 from coterie.cluster.assignment import Assigner
 from coterie.core.arrays import Bools, Floats
-from coterie.core.wording import InputError, amount, counted, quoted, rounded
+from coterie.core.wording import counted, quoted
 from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
 from coterie.preprocess.impute import spread_rows
-from coterie.preprocess.prepare import Features, Preparation
+from coterie.preprocess.prepare import Preparation
 from coterie.tables.fit import Fit
 from coterie.tables.results import UNFAMILIAR, Results, preparation_flags
 
@@ -48,7 +48,7 @@ class Model:
     n_clusters: int
     preparation: Preparation
     assigner: Assigner
-    territory: NoveltyCheck
+    novelty: NoveltyCheck
 
     @classmethod
     def of(cls, fit: Fit) -> "Model":
@@ -70,11 +70,10 @@ class Model:
 
     def place(self, table: Table, same_units: bool = False) -> Results:
         features = self.preparation.apply(table)
-        self._check_filled(table, features)
-        if not same_units:
-            self._check_units(table, features)
+        for encoder in self.preparation.encoders:
+            encoder.check(table, features.parsed, same_units)
         matrix = features.usable_matrix()
-        unfamiliar = np.flatnonzero(features.usable)[self.territory.excludes(matrix)]
+        unfamiliar = np.flatnonzero(features.usable)[self.novelty.excludes(matrix)]
         flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
         # With every row placed, the assigner never meets an empty matrix.
         placed = self.assigner.assign(np.ascontiguousarray(features.matrix))
@@ -90,32 +89,3 @@ class Model:
                 first = table.place(rows[0])
                 notes.append(f"Flagged {counted(len(rows), 'row')} {what}, first on {first}.")
         return results.tally(self.n_clusters).summary(table.name) | {"notes": notes}
-
-    def _check_filled(self, table: Table, features: Features) -> None:
-        """A column of text or of nothing is as good as missing, unless the rows are very few."""
-        for name, numbers in features.numbers.items():
-            n_numbers = np.isfinite(numbers.values).sum()
-            if len(numbers.values) >= 10 and n_numbers <= len(numbers.strays):
-                found = "nothing"
-                for row in numbers.strays[:1].tolist():
-                    cell = table.frame[table.require(name)][row]
-                    found = f"cells such as {quoted(cell)} ({table.place(row)})"
-                raise InputError(
-                    f"Column {quoted(name)} of {table.name} should hold numbers, but has {found}."
-                )
-
-    def _check_units(self, table: Table, features: Features) -> None:
-        for scale in self.preparation.scales:
-            numbers = features.numbers[scale.name]
-            if scale.unit and numbers.unit and scale.unit != numbers.unit:
-                change = f"it is in {quoted(numbers.unit)}, but was in {quoted(scale.unit)}"
-            elif factor := scale.evident_factor(numbers.values):
-                new, old = (amount(rounded(x, x / 10)) for x in (scale.usual * factor, scale.usual))
-                change = f"its values are around {new}, but were around {old}"
-            else:
-                continue
-            raise InputError(
-                f"Column {quoted(scale.name)} of {table.name} seems to have changed its unit: "
-                f"{change} when the groups were found. Convert it, or give --same-units if the "
-                "values are right."
-            )

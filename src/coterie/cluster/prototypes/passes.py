@@ -1,7 +1,6 @@
 """The compiled pass over tiles of rows: distances, shares and moments, fused.
 
-A loop such as `for j in range(width if wanted else 0)` stands for an `if`: a branch around an
-inner loop can keep Numba from vectorising it.
+A loop such as `for j in range(width if wanted else 0)` stands for an `if` around it.
 """
 
 from typing import NamedTuple

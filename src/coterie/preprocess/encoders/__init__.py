@@ -1,0 +1,8 @@
+"""The kinds of column. To add one, write an `Encoder` in a new module and list it here."""
+
+from coterie.preprocess.encoders.base import Encoder
+from coterie.preprocess.encoders.categories import CategoryEncoder
+from coterie.preprocess.encoders.measurements import MeasurementEncoder
+
+# Each takes its pick of the columns that those before it have left. The matrix has this order too.
+ENCODERS: tuple[type[Encoder], ...] = (MeasurementEncoder, CategoryEncoder)

@@ -1,0 +1,212 @@
+"""Puts a measurement on a common scale, and notices when its unit has changed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from coterie.core.arrays import Floats, Ints
+from coterie.core.lazy import lazy
+from coterie.core.wording import InputError, amount, printable, quoted, rounded
+from coterie.io.numbers import Numbers, read_numbers
+from coterie.io.table import Table
+from coterie.preprocess.columns import Column
+from coterie.preprocess.encoders.base import Encoder, Offer, Parsed, ParsedColumns, Trait
+from coterie.preprocess.jitter import find_steps, offsets
+
+_SAMPLE = 10_000
+# Further out than this many deviations, distance grows by its logarithm alone.
+_REACH = 6.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`knee` is where compression sets in, and `step` is the grid of the values; 0 means none.
+
+    `small`, `usual` and `large` are the 1st, 50th and 99th percentiles of the values' sizes.
+    """
+
+    name: str
+    unit: str
+    step: float
+    knee: float
+    centre: float
+    spread: float
+    small: float
+    usual: float
+    large: float
+
+    def apply(self, values: Floats) -> Floats:
+        scaled = _compress(values, self.knee) - self.centre
+        scaled /= self.spread
+        far = np.flatnonzero(np.abs(scaled) > _REACH)
+        scaled[far] = np.sign(scaled[far]) * (_REACH + np.log1p(np.abs(scaled[far]) - _REACH))
+        return scaled
+
+    def evident_factor(self, values: Floats) -> float | None:
+        """How many times larger these values are, if most are of a size that was hardly seen."""
+        sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+        if len(sizes) < 3 or not self.usual:
+            return None
+        unseen = (sizes < self.small / 1.25).mean(), (sizes > self.large * 1.25).mean()
+        factor = float(np.median(sizes) / self.usual)
+        # Skewed amounts span so many sizes that much of a new unit overlaps the old one.
+        far_off = len(sizes) >= 20 and not 0.1 < factor < 10 and unseen[factor > 1] > 0.25
+        return factor if max(unseen) > 0.5 or far_off else None
+
+
+@dataclass(frozen=True)
+class MeasurementEncoder(Encoder):
+    """A feature for each column of numbers: scaled, and jittered if it lies on a grid."""
+
+    kind = "measurements"
+    scales: tuple[Scale, ...]
+
+    @classmethod
+    def fit(cls, offer: Offer) -> tuple[Self, ParsedColumns] | None:
+        found = [
+            (c.name, c.numbers, c.ordered)
+            for c in offer.columns
+            if c.numbers and c.ordered is not None
+        ]
+        if not found:
+            return None
+        steps = find_steps([ordered for _, _, ordered in found])
+        scales = tuple(
+            fit_scale(name, numbers.unit, step, ordered)
+            for (name, numbers, ordered), step in zip(found, steps, strict=True)
+        )
+        return cls(scales), {name: _parsed(numbers) for name, numbers, _ in found}
+
+    @property
+    def columns(self) -> list[str]:
+        return [scale.name for scale in self.scales]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.columns
+
+    @lazy
+    def _scale_of(self) -> dict[str, Scale]:
+        return {scale.name: scale for scale in self.scales}
+
+    def parse(self, table: Table) -> ParsedColumns:
+        found = {name: table.require(name) for name in self.columns}
+        read = read_numbers(table, found.values())
+        return {name: _parsed(read[match]) for name, match in found.items()}
+
+    def encode(self, values: Sequence[Floats], earlier: Floats, out: Floats) -> None:
+        for index, scale in enumerate(self.scales):
+            out[:, index] = scale.apply(values[index])
+        stepped = [(index, scale) for index, scale in enumerate(self.scales) if scale.step]
+        shifts = offsets(out, len(stepped)) if stepped else []
+        for (index, scale), shift in zip(stepped, shifts, strict=True):
+            out[:, index] = scale.apply(values[index] + scale.step * shift)
+
+    def traits(
+        self, column: Column, parsed: Mapping[str, Parsed], inside: Ints, outside: Ints
+    ) -> list[Trait]:
+        scale, name = self._scale_of[column.name], printable(column.name, 60)
+        own, rest = (parsed[column.name].values[rows] for rows in (inside, outside))
+        own, rest = own[~np.isnan(own)], rest[~np.isnan(rest)]
+        if not len(own) or not len(rest):
+            return []
+        low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
+        others = float(np.median(rest))
+        effect = round(float(np.diff(scale.apply(np.array([others, value])))[0]), 3)
+        step = min(abs(value - others) / 3, high - low or np.inf)
+        shown = [amount(rounded(x, step), scale.unit) for x in (value, others)]
+        text = (
+            f"{'high' if effect > 0 else 'low'} {name}: typically {shown[0]} (others: {shown[1]})"
+        )
+        return [Trait(column.name, text, effect, value, others, (low, high))]
+
+    def is_consistent(self) -> bool:
+        return all(
+            np.isfinite([one.step, one.knee, one.centre, one.spread, one.usual]).all()
+            and one.spread > 0
+            and one.knee >= 0
+            for one in self.scales
+        )
+
+    def check(self, table: Table, parsed: Mapping[str, Parsed], same_units: bool) -> None:
+        read = [
+            (scale, numbers) for scale in self.scales if (numbers := parsed[scale.name].numbers)
+        ]
+        for scale, numbers in read:
+            _check_filled(table, scale.name, numbers)
+        for scale, numbers in [] if same_units else read:
+            _check_unit(table, scale, numbers)
+
+    def treatment(self, name: str) -> str:
+        return "used, with its skew compressed" if self._scale_of[name].knee else "used"
+
+    def standardized(self, name: str, values: Floats) -> Floats:
+        return self._scale_of[name].apply(values)
+
+
+def _parsed(numbers: Numbers) -> Parsed:
+    return Parsed(numbers.values, np.isnan(numbers.values), numbers=numbers)
+
+
+def _check_filled(table: Table, name: str, numbers: Numbers) -> None:
+    """A column of text or of nothing is as good as missing, unless the rows are very few."""
+    n_numbers = np.isfinite(numbers.values).sum()
+    if len(numbers.values) >= 10 and n_numbers <= len(numbers.strays):
+        found = "nothing"
+        for row in numbers.strays[:1].tolist():
+            cell = table.frame[table.require(name)][row]
+            found = f"cells such as {quoted(cell)} ({table.place(row)})"
+        raise InputError(
+            f"Column {quoted(name)} of {table.name} should hold numbers, but has {found}."
+        )
+
+
+def _check_unit(table: Table, scale: Scale, numbers: Numbers) -> None:
+    if scale.unit and numbers.unit and scale.unit != numbers.unit:
+        change = f"it is in {quoted(numbers.unit)}, but was in {quoted(scale.unit)}"
+    elif factor := scale.evident_factor(numbers.values):
+        new, old = (amount(rounded(x, x / 10)) for x in (scale.usual * factor, scale.usual))
+        change = f"its values are around {new}, but were around {old}"
+    else:
+        return
+    raise InputError(
+        f"Column {quoted(scale.name)} of {table.name} seems to have changed its unit: "
+        f"{change} when the groups were found. Convert it, or give --same-units if the "
+        "values are right."
+    )
+
+
+def fit_scale(name: str, unit: str, step: float, ordered: Floats) -> Scale:
+    """Works on sorted values, so that the order of the rows cannot change even a rounding."""
+    sample = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _SAMPLE)).astype(int)]
+    # Pulling in the outer hundredths tames outliers. Quartiles would misjudge a column with
+    # several peaks, which is the very kind that shows groups.
+    edge = -(-len(sample) // 100) if len(sample) >= 20 else 0
+    core = np.clip(sample, sample[edge], sample[-1 - edge])
+    core = core if core[0] < core[-1] else ordered
+    knee = _find_knee(core)
+    core = _compress(core, knee)
+    sizes = np.abs(sample[sample != 0])
+    small, usual, large = np.quantile(sizes, [0.01, 0.5, 0.99]).tolist() if len(sizes) else [0] * 3
+    centre, spread = float(np.median(core)), float(core.std()) or 1.0
+    return Scale(name, unit, step, knee, centre, spread, small, usual, large)
+
+
+def _compress(values: Floats, knee: float) -> Floats:
+    """A logarithm well above the knee, which also takes zeros and refunds."""
+    return np.arcsinh(values / knee) if knee else values
+
+
+def _find_knee(core: Floats) -> float:
+    """Amounts are compressed where they have a long upper tail, and that removes most of it."""
+    if len(core) < 20 or core[len(core) // 20] < 0 or (skew := _skew(core)) < 1:
+        return 0.0
+    knee = float(np.quantile(core[core > 0], 0.05)) if core[-1] > 0 else 0.0
+    return knee if abs(_skew(_compress(core, knee))) < 0.6 * skew else 0.0
+
+
+def _skew(values: Floats) -> float:
+    spread = values.std()
+    return float((((values - values.mean()) / spread) ** 3).mean()) if spread else 0.0

@@ -1,0 +1,77 @@
+"""Every row of the input with its group, wherever the rows are held."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from coterie.cluster.assignment import Assignment
+from coterie.core.arrays import Floats, Ints
+from coterie.io.table import Table
+from coterie.io.write import Writer, write_files
+from coterie.preprocess.prepare import Features
+from coterie.tables.fit import Fit
+from coterie.tables.results import Results, membership_columns, preparation_flags
+
+Files = Sequence[tuple[Path, Writer]]
+
+
+class GroupedRows(Protocol):
+    def rows(self) -> Any: ...
+
+    def labels(self) -> Ints: ...
+
+    def facts(self) -> dict[str, Any]:
+        """The summary's entries that take every row: `notes`, and any that the source adds."""
+
+    def write(self, output: Path | None, others: Files) -> None:
+        """Write the rows to `output`, and the other files: all or none."""
+
+
+@dataclass(frozen=True)
+class GroupedTable:
+    """The rows of a table in memory. No output may take the place of one of `inputs`."""
+
+    fit: Fit
+    inputs: Sequence[Path | None] = ()
+
+    @cached_property
+    def results(self) -> Results:
+        fit, prepared = self.fit, self.fit.prepared
+        memberships = fit.result.memberships if fit.settings.memberships else None
+        exemplars = None if fit.exemplars is None else fit.ids.of(fit.exemplars)
+        return fitted_results(
+            prepared.table, prepared.features, fit.result.assignment, memberships, exemplars
+        )
+
+    def rows(self) -> Any:
+        return self.results.rows()
+
+    def labels(self) -> Ints:
+        return self.fit.labels
+
+    def facts(self) -> dict[str, Any]:
+        return {"notes": self.results.notes()}
+
+    def write(self, output: Path | None, others: Files) -> None:
+        rows = [] if output is None else [(output, self.results.writer(output))]
+        write_files([*rows, *others], self.inputs)
+
+
+def fitted_results(
+    table: Table,
+    features: Features,
+    assignment: Assignment,
+    memberships: Floats | None,
+    exemplars: list[str] | None,
+) -> Results:
+    """With the columns that only a fit adds. `exemplars` names a row for each cluster."""
+    extra: dict[str, Any] = {}
+    if exemplars is not None:
+        extra["exemplar"] = pl.Series(exemplars).gather(assignment.labels)
+    if memberships is not None:
+        extra |= membership_columns(memberships)
+    return Results(table, features, assignment, preparation_flags(features), extra)

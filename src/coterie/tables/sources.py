@@ -1,0 +1,179 @@
+"""The two ways to hold an input: whole in memory, or as a folder that is read piece by piece."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Self
+
+import polars as pl
+
+from coterie.core.arrays import Ints
+from coterie.core.wording import InputError
+from coterie.io.folder import Folder
+from coterie.io.hints import WrittenHints
+from coterie.io.ids import RowIds
+from coterie.io.read import read_table
+from coterie.io.table import Reading, Table
+from coterie.io.write import check_format, check_outputs, write_files
+from coterie.preprocess.overrides import Overrides
+from coterie.preprocess.prepare import prepare
+from coterie.tables.fit import Fit, fit_prepared
+from coterie.tables.folder_fit import FolderLabeller, fit_folder
+from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
+from coterie.tables.grouped import Files, GroupedRows, GroupedTable
+from coterie.tables.model import Model
+from coterie.tables.progress import Progress
+from coterie.tables.results import Tally
+from coterie.tables.settings import Settings
+from coterie.tables.workers import workers
+
+Place = str | os.PathLike[str]
+Inputs = Sequence[Path | None]
+
+
+class Outputs(NamedTuple):
+    """The files that are wanted."""
+
+    rows: Path | None = None
+    report: Path | None = None
+    model: Path | None = None
+
+    @classmethod
+    def at(cls, *places: Place | None) -> Self:
+        return cls(*(None if place is None else Path(place) for place in places))
+
+
+class Source(Protocol):
+    """An opened input, which knows where its rows are to go."""
+
+    def fit(
+        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+    ) -> tuple[Fit, GroupedRows]: ...
+
+    def publish(self, grouped: GroupedRows, others: Files) -> None:
+        """Put the rows that `fit` has grouped, and the other files, in their places."""
+
+    def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
+        """Place and write the rows, and give what `coterie predict --json` prints."""
+
+
+@contextmanager
+def open_source(
+    given: Any,
+    reading: Reading,
+    scheduler: str | None,
+    outputs: Outputs,
+    inputs: Inputs,
+    progress: Progress,
+) -> Iterator[Source]:
+    """Outputs that could not be written, or would replace an input, are refused before any work."""
+    path = as_path(given)
+    if path is None and scheduler is not None:
+        raise InputError("A scheduler goes with the path of a folder of Parquet files.")
+    if path is None or not (path.is_dir() or scheduler is not None):
+        check_outputs(outputs, [path, *inputs])
+        check_format(outputs.rows)
+        table = read_table(given, reading)
+        check_format(outputs.rows, table.n_rows)
+        yield _TableSource(table, outputs.rows, [table.path, *inputs], progress)
+        return
+    for name, value in vars(reading).items():
+        if value is not None:
+            raise InputError(f"--{name} does not go with a folder of Parquet files or --scheduler.")
+    folder = Folder.open(path)
+    check_folder_outputs(folder, outputs.rows, outputs[1:], inputs)
+    with Draft(folder, outputs.rows) as draft:
+        yield _FolderSource(folder, scheduler, draft, inputs, progress)
+
+
+def as_path(given: Any) -> Path | None:
+    return Path(given) if isinstance(given, str | os.PathLike) else None
+
+
+@dataclass(frozen=True)
+class _TableSource:
+    table: Table
+    output: Path | None
+    inputs: Inputs
+    progress: Progress
+
+    def fit(
+        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+    ) -> tuple[Fit, GroupedRows]:
+        prepared = prepare(self.table, overrides)
+        located = None if hints is None else hints.located(RowIds(self.table, prepared.id_column))
+        fit = fit_prepared(prepared, settings, located)
+        return fit, GroupedTable(fit, self.inputs)
+
+    def publish(self, grouped: GroupedRows, others: Files) -> None:
+        grouped.write(self.output, others)
+
+    def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
+        results = model.place(self.table, same_units)
+        if self.output is not None:
+            self.progress.step("Writing")
+            write_files([(self.output, results.writer(self.output))], self.inputs)
+        return model.summarize(results)
+
+
+@dataclass(frozen=True)
+class _FolderSource:
+    """The pass that places the rows also writes them, to the `draft`."""
+
+    folder: Folder
+    scheduler: str | None
+    draft: Draft
+    inputs: Inputs
+    progress: Progress
+
+    def fit(
+        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+    ) -> tuple[Fit, GroupedRows]:
+        with workers(self.scheduler, self.progress):
+            fit, tally, labeller = fit_folder(self.folder, overrides, settings, hints, self.draft)
+        return fit, _GroupedFolder(labeller, tally, self.scheduler, self.inputs)
+
+    def publish(self, grouped: GroupedRows, others: Files) -> None:
+        self.draft.publish(others)
+
+    def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
+        with workers(self.scheduler, self.progress):
+            tally = place_folder(self.folder, model, same_units, self.draft)
+        self.progress.step("Writing")
+        self.draft.publish()
+        return tally.summary(self.folder.path.name) | {"n_files": len(self.folder.files)}
+
+
+@dataclass(frozen=True)
+class _GroupedFolder:
+    """Whatever needs the rows takes another pass over the files."""
+
+    labeller: FolderLabeller
+    tally: Tally
+    scheduler: str | None
+    inputs: Inputs
+
+    def rows(self) -> pl.DataFrame:
+        frames = self._map(lambda _, results: results.frame())
+        return pl.concat(frame.select(frames[0].columns) for frame in frames)
+
+    def labels(self) -> Ints:
+        columns = self._map(lambda _, results: results.added_columns().to_series())
+        return pl.concat(columns).fill_null(-1).to_numpy()
+
+    def facts(self) -> dict[str, Any]:
+        return {"notes": self.tally.notes(), "n_files": len(self.labeller.folder.files)}
+
+    def write(self, output: Path | None, others: Files) -> None:
+        folder = self.labeller.folder
+        check_folder_outputs(folder, output, [path for path, _ in others], self.inputs)
+        with Draft(folder, output) as draft:
+            if output is not None:
+                self._map(draft.add)
+            draft.publish(others)
+
+    def _map(self, work: Any) -> list[Any]:
+        with workers(self.scheduler, Progress()):
+            return self.labeller.map(work)

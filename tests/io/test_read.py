@@ -18,6 +18,9 @@ from coterie.io.table import Reading
 
 HEADER, *BODY = CELLS = cells_of(customers())
 TEXT = csv_text(CELLS)
+SUMS = [f"{customers()[name].sum():.2f}" for name in ("spend", "weight")]
+FIRST_SUMS = [f"{customers()[:8, name].sum():.2f}" for name in ("spend", "weight")]
+MEANS = [f"{customers()[name].mean():.1f}" for name in ("spend", "weight")]
 BLANK = [""] * 5
 LAYOUTS = {
     "title": [["Customers, 2024"], [], *CELLS],
@@ -27,10 +30,12 @@ LAYOUTS = {
     "repeated group names": [["Who", "Who", "Who", "What", "What"], *CELLS],
     "units": [HEADER, ["", "", "", "EUR", "kg"], *BODY],
     "dashes for units": [HEADER, ["", "", "", "-", "-"], *BODY],
-    "totals": [*CELLS, ["Total", "", "", "1", "2"]],
-    "subtotals": [*CELLS[:9], ["", "", "East Total", "1", "2"], *CELLS[9:]],
+    "totals": [*CELLS, ["Total", "", "", *SUMS]],
+    "total and average": [*CELLS, ["Total", "", "", *SUMS], ["Average", "", "", *MEANS]],
+    "a total without numbers": [*CELLS, ["Total", "", "", "", ""]],
+    "subtotals": [*CELLS[:9], ["", "", "East Total", *FIRST_SUMS], *CELLS[9:]],
     "footnote": [*CELLS, [], ["Figures are before tax"]],
-    "source": [*CELLS, ["Total", "", "", "1", "2"], ["Source: the shop"]],
+    "source": [*CELLS, ["Total", "", "", *SUMS], ["Source: the shop"]],
     "empty rows": [*CELLS[:3], BLANK, *CELLS[3:120], [], *CELLS[120:], BLANK, BLANK],
     "empty columns": [["", *row[:2], "", *row[2:], ""] for row in CELLS],
     "repeated header": [*CELLS[:110], HEADER, *CELLS[110:]],
@@ -89,7 +94,7 @@ def test_the_first_accent_may_come_late(read):
 
 def test_skipped_rows_are_named(tmp_path):
     (note,) = read_table(save(tmp_path / "t.csv", LAYOUTS["totals"])).notes
-    assert "line 152 ('Total 1 2')" in note
+    assert f"line 152 ('Total {' '.join(SUMS)}')" in note
 
 
 def test_unlabelled_sums_are_totals(read):

@@ -1,7 +1,6 @@
 """`coterie compare`."""
 
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import click
@@ -37,7 +36,6 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     from coterie.io.read import read_table
     from coterie.io.table import Reading, take_options
     from coterie.io.write import check_format, check_outputs, table_writer, write_files
-    from coterie.metrics import contingency_table
 
     reading, pairing = take_options(Reading, given), Pairing(**given)
     two_columns = pairing.a_column != pairing.b_column
@@ -47,8 +45,6 @@ def compare(a: Path, b: Path | None, moved: Path | None, as_json: bool, **given:
     check_format(moved)
     with working("Comparing"):
         paths = [a] if b is None or (b == a and two_columns) else [a, b]
-        # Numba takes as long to wake as a million rows take to read, so it wakes meanwhile.
-        Thread(target=contingency_table, args=([0], [0])).start()
         tables = [read_table(path, reading) for path in paths]
         first, second = tables[0], tables[-1]
         comparison = compare_tables(first, second, pairing)

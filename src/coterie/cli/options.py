@@ -49,7 +49,7 @@ reading = _together(
     click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1252."),
     click.option("--separator", metavar="CHAR", callback=_separator, help="Such as ';' or tab."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--sheet", metavar="NAME", help="The sheet of an xlsx file."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--header/--no-header", default=None, help="Whether a row names the columns."),
 )
 

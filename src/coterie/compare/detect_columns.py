@@ -1,13 +1,13 @@
 """Which columns of two tables hold the groups, and which the IDs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coterie.compare.join import Side
 from coterie.core.wording import InputError, quoted
 from coterie.io.numbers import sample_of
 from coterie.io.spelling import as_text, has_id_name, name_key
 from coterie.io.table import Table
-from coterie.preprocess.roles import RESULT_NAME
+from coterie.preprocess.roles import RESULT_NAME, assign_roles, naming_columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,23 +71,30 @@ def _side(table: Table, label: str | None, ids: list[str], option: str) -> Side:
 
 
 def _id_candidates(table: Table, label: str | None) -> list[str]:
-    """Likeliest first. Bare counters come last, as two files may each have numbered its rows."""
-    if table.frame.width == 1 and name_key(table.frame.columns[0]) != "id":
+    """The columns by which `fit` would name the rows, likeliest first.
+
+    After them come IDs with too many repeats or too few rows for that, which are not to be passed
+    over in silence.
+    """
+    frame = table.frame
+    if frame.width == 1 and name_key(frame.columns[0]) != "id":
         return []
-    ranks = {}
-    for position, column in enumerate(table.frame):
-        if column.name == label or RESULT_NAME.fullmatch(column.name) or column.dtype.is_temporal():
-            continue
-        sample = as_text(sample_of(column)).str.strip_chars()
+    names = [name for name in frame.columns if name != label and not RESULT_NAME.fullmatch(name)]
+    # No ID depends on the decimal mark, so an open one is no reason to refuse.
+    others = replace(table, frame=frame.select(names), decimal=table.decimal or ".")
+    sound = naming_columns(assign_roles(others, {}))
+
+    def is_flawed_id(name: str) -> bool:
+        if name_key(name) == "id":
+            return True
+        leads = name == frame.columns[0] and not frame[name].dtype.is_temporal()
+        if not (leads or has_id_name(name)):
+            return False
+        sample = as_text(sample_of(frame[name])).str.strip_chars()
         distinct = sample.n_unique() / max(len(sample), 1)
-        fractional = sample.str.contains(r"^[-+]?\d*[.,]\d+$").any()
-        leads = position == 0 and distinct > 0.5 and (table.frame.width == 2 or distinct == 1)
-        if name_key(column.name) == "id":
-            ranks[column.name] = 0
-        elif has_id_name(column.name) and distinct > 0.5:
-            ranks[column.name] = 1 if distinct == 1 else 2
-        elif distinct >= 0.9 and sample.str.contains(r"\p{L}{2}|^\p{L}").all():
-            ranks[column.name] = 3
-        elif leads and not fractional:
-            ranks[column.name] = 4
-    return sorted(ranks, key=ranks.__getitem__)
+        whole = not sample.str.contains(r"^[-+]?\d*[.,]\d+$").any()
+        return distinct > 0.5 and (
+            has_id_name(name) or (whole and (frame.width == 2 or distinct == 1))
+        )
+
+    return sound + [name for name in names if name not in sound and is_flawed_id(name)]

@@ -10,7 +10,6 @@ from coterie.core.wording import InputError, counted, listed, quoted
 from coterie.io.ids import unpadded
 from coterie.io.spelling import exact_keys
 from coterie.io.table import Table
-from coterie.parallel import map_tasks
 
 SKIP_ADVICE = "To score the other rows, give --skip-missing."
 
@@ -57,8 +56,6 @@ def join_by_position(a: Side, b: Side, shared: list[str]) -> tuple[Ints, Ints]:
 def join_by_id(a: Side, b: Side, skip_missing: bool) -> tuple[Ints, Ints]:
     """The positions in `a`, in order, and in `b` of the rows that both have."""
     first, second = a.ids(), b.ids()
-    if (partners := _one_to_one(first, second)) is not None:
-        return np.arange(len(first)), partners
     _check_ids(a, first, skip_missing)
     _check_ids(b, second, skip_missing)
     left, right = (
@@ -71,18 +68,6 @@ def join_by_id(a: Side, b: Side, skip_missing: bool) -> tuple[Ints, Ints]:
         ]
         _check_unmatched(a, b, only[0]["id"].drop_nulls(), only[1]["id"].drop_nulls(), skip_missing)
     return pairs["a"].to_numpy(), pairs["b"].to_numpy()
-
-
-def _one_to_one(first: pl.Series, second: pl.Series) -> Ints | None:
-    """Each row's partner, if both hold the same IDs once each. Sorting hashes beats a join."""
-    if len(first) != len(second) or first.has_nulls():
-        return None
-    hashes = [ids.hash().to_numpy() for ids in (first, second)]
-    mine, theirs = map_tasks(np.argsort, hashes)
-    partners = np.empty(len(first), np.int64)
-    partners[mine] = theirs
-    distinct = np.diff(hashes[0][mine]).all()
-    return partners if distinct and first.equals(second.gather(partners)) else None
 
 
 def _check_ids(side: Side, ids: pl.Series, skip_missing: bool) -> None:

@@ -1,13 +1,17 @@
 """The preparation of a table as a scikit-learn transformer."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from coterie.core.arrays import Floats
+from coterie.core.wording import InputError
 from coterie.io.read import read_table
+from coterie.io.table import Table
 from coterie.preprocess.overrides import Names, Overrides
 from coterie.preprocess.prepare import prepare
 
@@ -56,24 +60,57 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         self.use_categories = use_categories
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        prepared = prepare(read_table(X), Overrides(**self.get_params()))
+        prepared = prepare(_read(X, least_rows=2), Overrides(**self.get_params()))
         self.preparation_ = prepared.preparation
         self.roles_ = {column.name: str(column.role) for column in prepared.columns}
         self.reasons_ = {column.name: column.reason for column in prepared.columns}
         self.n_features_in_ = len(prepared.columns)
         if prepared.table.has_header:
             self.feature_names_in_ = np.array(list(self.roles_), dtype=object)
+        else:
+            vars(self).pop("feature_names_in_", None)
         return self
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
-        return np.ascontiguousarray(self.preparation_.apply(read_table(X)).matrix)
+        table = _read(X)
+        # Columns with names are matched by name, so only those without must be equally many.
+        named = table.has_header and hasattr(self, "feature_names_in_")
+        if not named and table.frame.width != self.n_features_in_:
+            raise InputError(
+                f"X has {table.frame.width} features, but TablePreparer is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        if not table.has_header:
+            names = dict(zip(table.frame.columns, self.roles_, strict=True))
+            table = replace(table, frame=table.frame.rename(names))
+        return np.ascontiguousarray(self.preparation_.apply(table).matrix)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         check_is_fitted(self)
-        return np.array(self.preparation_.feature_names, dtype=object)
+        names = list(self.preparation_.feature_names)
+        if input_features is not None:
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(
+                    f"input_features should have length equal to {self.n_features_in_}."
+                )
+            if list(getattr(self, "feature_names_in_", input_features)) != list(input_features):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            given = dict(zip(self.roles_, input_features, strict=True))
+            names = [given.get(name, name) for name in names]
+        return np.array(names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+def _read(X: Any, least_rows: int = 1) -> Table:
+    """Arrays are checked by scikit-learn, so that they are refused in its words."""
+    if isinstance(X, np.ndarray | list) or issparse(X):
+        plain = not getattr(getattr(X, "dtype", None), "names", None)
+        if plain:
+            X = np.array(X, dtype=object) if isinstance(X, list) else X
+            X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
+    return read_table(X)

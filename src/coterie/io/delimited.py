@@ -1,18 +1,19 @@
 """CSV and its relatives, as a grid of text cells."""
 
-import codecs
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 
-import chardet
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Ints
 from coterie.core.wording import InputError
+from coterie.io.encoding import decode, encoding_notes
+from coterie.io.heading import is_value, is_word
 from coterie.io.layout import HEAD_ROWS, Grid
 from coterie.io.limits import check_shape
 from coterie.io.table import Reading
@@ -22,31 +23,51 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _HEAD_BYTES = 2**20
 _MAX_CELL_CHARACTERS = 2**24
 
+Record = tuple[int, list[str]]
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """In a `padded` file, the spaces after a separator belong to it."""
+
+    separator: str
+    padded: bool
+
+    def split(self, line: str) -> list[str]:
+        """A line on its own. Quotation marks that do not enclose a whole cell are text."""
+        mark, space = re.escape(self.separator), " *" * self.padded
+        cell = rf'{space}(?:"((?:\\"(?!{mark})|[^"]|"")*)" *?|([^{mark}]*)){mark}'
+        found = re.findall(cell, line.rstrip("\r\n") + self.separator)
+        return [re.sub(r'["\\]"', '"', inside) or bare for inside, bare in found]
+
 
 def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
-    data = _as_utf8(data, name, reading.encoding).removeprefix(codecs.BOM_UTF8)
+    data, notes = _as_utf8(data, name, reading.encoding)
     if data.endswith((b"\n\n", b"\r", b"\r\n", b"\x1a")):
         data = data.rstrip(b"\r\n\x1a")
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = _with_unix_lines(data)
     text = data[:_HEAD_BYTES].decode(errors="ignore").rstrip("\n")
     if announced := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         data = data[data.index(b"\n") :]
-    separator = reading.separator or (announced[1] if announced else _find_separator(text))
+    first_lines = _unquoted_lines(text)
+    separator = reading.separator or (announced[1] if announced else _find_separator(first_lines))
     if len(separator.encode()) != 1 or separator in '"\n\r':
         raise InputError(f"The separator must be one plain character, not {separator!r}.")
+    dialect = _Dialect(separator, _is_padded(first_lines, separator))
+    return replace(_read_grid(data, dialect, name), notes=notes)
 
+
+def _read_grid(data: bytes, dialect: _Dialect, name: str) -> Grid:
     # The first rows may hold titles, so they go through the csv module, which takes any shape.
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
-    lines = _Lines(data)
-    records = _records(lines, separator, name)
+    lines, separator = _Lines(data), dialect.separator
+    records = _records(lines, dialect, name)
     head = list(islice(records, HEAD_ROWS))
     if not head:
         raise InputError(f"{name} is empty.")
-    width, rest = len(head[-1][1]), np.frombuffer(data, np.uint8)[lines.offset : -1]
-    n_lines = _count(rest, "\n") + 1
+    width, n_lines = len(head[-1][1]), data.count(b"\n", lines.offset, -1) + 1
     check_shape(name, n_lines, width)
-    body = _regular_body(lines, separator, width, n_lines)
+    body = _regular_body(lines, dialect, width, n_lines)
     if body is None:
         return _grid(head + list(records), separator, name)
     top = _grid(head, separator, name)
@@ -58,30 +79,41 @@ def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
     )
 
 
-def find_encoding(data: bytes) -> str:
-    # ASCII bytes may still be UTF-16, which shows at once, or ISO 2022, which has escapes.
-    if data.isascii() and b"\x1b" not in data:
-        data = data[:_HEAD_BYTES]
-    return chardet.detect(data, max_bytes=len(data))["encoding"] or "utf-8"
+def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, tuple[str, ...]]:
+    text, encoding = decode(data, name, given)
+    notes = () if given else encoding_notes(text, encoding)
+    return data if text.isascii() and len(text) == len(data) else text.encode(), notes
 
 
-def _as_utf8(data: bytes, name: str, given: str | None) -> bytes:
-    encoding = given or find_encoding(data)
-    try:
-        return data if encoding == "ascii" and not given else data.decode(encoding).encode()
-    except LookupError:
-        raise InputError(f"There is no text encoding called {encoding!r}.") from None
-    except UnicodeError:
-        raise InputError(
-            f"{name} is not text in the encoding {encoding}. If it is a CSV file, name its "
-            "encoding with --encoding. The other formats that can be read are xlsx and Parquet."
-        ) from None
+def _positions(data: bytes, character: str, start: int = 0) -> Ints:
+    return start + np.flatnonzero(np.frombuffer(data, np.uint8)[start:] == ord(character))
 
 
-def _find_separator(text: str) -> str:
+def _with_unix_lines(data: bytes) -> bytes:
+    """Every line ends in a line feed. A line break within quotes stays as it was written."""
+
+    def convert(text: bytes) -> bytes:
+        return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+    if b"\r" not in data:
+        return data
+    if b'"' in data and b"\n" in data:
+        quotes = _positions(data, '"')
+        if len(quotes) % 2 == 0 and (quotes.searchsorted(_positions(data, "\r")) % 2).any():
+            parts = data.split(b'"')
+            parts[::2] = map(convert, parts[::2])
+            return b'"'.join(parts)
+    return convert(data)
+
+
+def _unquoted_lines(text: str) -> list[str]:
+    """The first lines, with a lone quotation mark for each quoted cell."""
+    unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', '"', text)
+    return [line for line in unquoted.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
+
+
+def _find_separator(lines: list[str]) -> str:
     """The separator that splits the most lines into one and the same number of cells."""
-    unquoted = re.sub(r'"[^"]*"', "x", text)
-    lines = [line for line in unquoted.split("\n")[:HEAD_ROWS] if line.strip()]
 
     def agreement(separator: str) -> int:
         counts = Counter(line.count(separator) for line in lines if separator in line)
@@ -94,39 +126,88 @@ def _find_separator(text: str) -> str:
         return ";" if any("," in line for line in lines) else ","
     if 2 * agreement(best) >= len(lines):
         return best
-    spaced_numbers = all(re.fullmatch(r" *([-+.\deE]+ +)+[-+.\deE]+ *", x) for x in lines[1:-1])
-    return " " if len(lines) > 2 and spaced_numbers and "." in lines[1] else ","
+    # Numbers between spaces, or what R's write.table makes, in which all text is quoted.
+    cell = r'(?:[-+.\deE]+|"|NA|TRUE|FALSE)'
+    spaced = all(re.fullmatch(rf" *({cell} +)+{cell} *", line) for line in lines[1:-1])
+    return " " if len(lines) > 2 and spaced and re.search(r'[."]', lines[1]) else ","
+
+
+def _is_padded(lines: list[str], separator: str) -> bool:
+    """Whether most separators are followed by a space, or any by a space and a quoted cell."""
+    text = "\n".join(lines[len(lines) // 2 :])
+    if separator == " " or re.search(re.escape(separator) + ' +"', "\n".join(lines)):
+        return True
+    return 2 * text.count(separator + " ") > text.count(separator)
 
 
 class _Lines:
     """Hands out lines, and knows how far into the text it has come."""
 
     def __init__(self, data: bytes) -> None:
-        self.data, self.offset, self.number, self.exhausted = data, 0, 0, False
+        self.data, self.offset, self.number = data, 0, 0
 
-    def __iter__(self) -> Iterator[str]:
-        while self.offset < len(self.data):
-            start = self.offset
-            self.offset = self.data.find(b"\n", start) + 1 or len(self.data)
-            self.number += 1
-            yield self.data[start : self.offset].decode()
-        self.exhausted = True
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> str:
+        start = self.offset
+        if start >= len(self.data):
+            raise StopIteration
+        self.offset = self.data.find(b"\n", start) + 1 or len(self.data)
+        self.number += 1
+        return self.data[start : self.offset].decode()
 
 
-def _records(lines: _Lines, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line on which it starts."""
-    start = 1
-    try:
-        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-            if lines.exhausted:
-                raise csv.Error("a quotation mark is never closed")
+def _records(lines: _Lines, dialect: _Dialect, name: str) -> Iterator[Record]:
+    """Each row with the line on which it starts. A stray quotation mark swallows no rows."""
+    reader = csv.reader(
+        lines, delimiter=dialect.separator, skipinitialspace=dialect.padded, strict=True
+    )
+    while lines.offset < len(lines.data):
+        offset, start, fault = lines.offset, lines.number + 1, ""
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            fault = str(error)
+        if not fault and lines.number == start:
             yield start, cells
-            start = lines.number + 1
-    except csv.Error as error:
-        raise InputError(f"{name} line {start}: {error}.") from None
+            continue
+        spanned = lines.data[offset : lines.offset].decode().rstrip("\n").split("\n")
+        if "end of data" in fault and dialect.separator != "\t":
+            raise InputError(f"{name} line {start}: a quotation mark is never closed.")
+        if "limit" in fault:
+            raise InputError(f"{name} line {start}: {fault}.")
+        if len(spanned) == 1 or _are_rows(spanned, dialect):
+            lines.offset, lines.number = offset, start - 1
+            cells = dialect.split(next(lines))
+        elif fault:
+            raise InputError(
+                f"{name} line {start}: a quotation mark opens a cell that does not end properly "
+                f"on line {lines.number}. Remove it, or double the marks within the cell."
+            )
+        yield start, cells
 
 
-def _grid(records: list[tuple[int, list[str]]], separator: str, name: str) -> Grid:
+def _are_rows(lines: list[str], dialect: _Dialect) -> bool:
+    """Whether lines that quotation marks join into one row are really a row each."""
+    first, *rest = (dialect.split(line) for line in lines[:HEAD_ROWS] if line.strip())
+    if len(first) < 2 or not rest or any(len(row) != len(first) for row in rest):
+        return False
+
+    def differ(above: str, below: str) -> bool:
+        """A number above a word, or the space that follows a comma in a sentence."""
+        kinds = {(is_value(cell), is_word(cell)) for cell in (above.strip(), below.strip())}
+        return {(True, False), (False, True)} <= kinds or " " in (above[:1], below[:1])
+
+    def is_alike(row: list[str]) -> bool:
+        gaps = [bool(a) != bool(b) for a, b in zip(first, row, strict=True)]
+        return not gaps[0] and 2 * sum(gaps) <= len(row) and not any(map(differ, first, row))
+
+    alike = sum(map(is_alike, rest))
+    return dialect.separator == "\t" or len(rest) > 3 or 2 * alike >= len(rest)
+
+
+def _grid(records: list[Record], separator: str, name: str) -> Grid:
     widths = np.array([len(cells) for _, cells in records])
     check_shape(name, len(records), int(widths.max()))
     columns = {
@@ -137,18 +218,20 @@ def _grid(records: list[tuple[int, list[str]]], separator: str, name: str) -> Gr
     return Grid(cells, np.array([line for line, _ in records]), widths, separator)
 
 
-def _count(letters: Ints, character: str) -> int:
-    """In pieces that stay in the cache: several times quicker than `bytes.count`."""
-    pieces = (letters[start : start + 2**18] for start in range(0, len(letters), 2**18))
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in pieces)
+def _quotes_enclose_cells(data: bytes, start: int, separator: str) -> bool:
+    """Whether each quotation mark from `start` on opens a cell, closes one, or is doubled."""
+    letters, quotes = np.frombuffer(data, np.uint8), _positions(data, '"', start)
+    outside = letters.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
+    return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'{separator}\n"'.encode())).all())
 
 
-def _regular_body(read: _Lines, separator: str, width: int, n_lines: int) -> Grid | None:
+def _regular_body(read: _Lines, dialect: _Dialect, width: int, n_lines: int) -> Grid | None:
     """Polars' reading of the unread rows, or None unless each has exactly `width` cells."""
-    data, start, line = read.data, read.offset, read.number + 1
+    data, start, line, separator = read.data, read.offset, read.number + 1, dialect.separator
     quoted = data.find(b'"', start) >= 0
-    spaced = separator == " " or (quoted and data.find(f'{separator} "'.encode(), start) >= 0)
-    if start == len(data) or not width or spaced:
+    if start == len(data) or not width or separator == " ":
+        return None
+    if quoted and (dialect.padded or not _quotes_enclose_cells(data, start, separator)):
         return None
     schema = {str(i): pl.String for i in range(width)}
     try:
@@ -158,19 +241,24 @@ def _regular_body(read: _Lines, separator: str, width: int, n_lines: int) -> Gri
     except pl.exceptions.PolarsError:
         return None
 
-    def per_row(character: str) -> pl.Series:
+    def per_row(character: str) -> Ints:
         counts = pl.all().str.count_matches(character, literal=True)
-        return cells.select(pl.sum_horizontal(counts)).to_series()
+        return cells.select(pl.sum_horizontal(counts)).to_series().to_numpy()
 
     # Polars pads a short row with gaps, so only the count of separators gives one away.
     if cells[:, -1].has_nulls():
         inside = int(per_row(separator).sum()) if quoted else 0
-        if (
-            _count(np.frombuffer(data, np.uint8)[start:], separator) - inside
-            != (width - 1) * cells.height
-        ):
+        if data.count(separator.encode(), start) - inside != (width - 1) * cells.height:
             return None
     lines = np.arange(line, line + cells.height)
     if cells.height != n_lines:
-        lines[1:] += per_row("\n").cum_sum().to_numpy()[:-1]
+        breaks = per_row("\n")
+        # Cells that hold a row's worth of separators may be rows between stray quotation marks.
+        if (per_row(separator)[breaks > 0] >= width - 1).any():
+            return None
+        lines[1:] += breaks.cumsum()[:-1].astype(int)
+    if dialect.padded:
+        cells = cells.select(pl.all().str.strip_chars_start(" "))
+    if dialect.padded or (quoted and data.find(b'""', start) >= 0):
+        cells = cells.select(pl.when(pl.all() != "").then(pl.all()))
     return Grid(cells, lines, np.full(cells.height, width), separator)

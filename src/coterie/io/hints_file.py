@@ -9,7 +9,8 @@ from typing import BinaryIO
 import polars as pl
 
 from coterie.core.wording import InputError
-from coterie.io.delimited import find_encoding, read_delimited
+from coterie.io.delimited import read_delimited
+from coterie.io.encoding import decode
 from coterie.io.hints import COLUMNS, RELATIONS, Hint, read_hints, without_comments
 from coterie.io.ids import RowIds
 from coterie.io.read import read_bytes
@@ -52,8 +53,9 @@ class HintsFile:
 
     def add(self, hint: Hint) -> None:
         data, (separator, names, footer) = self._versions[-1], self._layout()
-        encoding = find_encoding(data)
-        lines = io.StringIO(data.decode(encoding), newline="").readlines()
+        _, encoding = decode(data, self.path.name)
+        text = data.decode(encoding)  # with its byte order mark, if it has one
+        lines = io.StringIO(text, newline="").readlines()
         ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
         pair = guarded(pl.Series(self._ids.unique([hint.a, hint.b])))
         cells = dict(zip(COLUMNS, [*pair, hint.relation], strict=True))

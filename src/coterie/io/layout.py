@@ -1,16 +1,17 @@
 """Finds the table in a grid: below titles, above totals, with or without a header."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Bools, Ints
 from coterie.core.wording import InputError, NoRows, counted, listed, quoted
-from coterie.io.heading import Head, find_heading, stripped
+from coterie.io.heading import Head, Heading, find_heading, stripped
 from coterie.io.spelling import unused_name
 from coterie.io.table import Table
-from coterie.io.totals import count_footer, subtotal_rows
+from coterie.io.totals import find_totals
 
 HEAD_ROWS = 100
 
@@ -34,19 +35,26 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         raise InputError(f"{name} is empty.")
     top = filled[:HEAD_ROWS]
     head = Head([stripped(row) for row in cells[top].rows()], top.tolist())
-    names_at, data_at = find_heading(head, header)
-    footer = count_footer(cells, filled[data_at:], head)
-    body = filled[data_at : len(filled) - footer]
+    heading = find_heading(head, header)
+    body = filled[heading.data_at :]
     if not len(body):
         raise NoRows(name)
-
-    names = [""] * cells.width if names_at is None else head.rows[names_at]
-    first = body[0] if names_at is None else top[names_at]
     keep = np.zeros(cells.height, dtype=bool)
     keep[body] = True
-    keep[_rows_equal_to(cells, first) if names_at is not None else []] = False
-    keep[subtotal_rows(cells, head, int(body[0]))] = False
-    unread = np.setdiff1d(np.flatnonzero(~empty & ~keep), [first])
+    for row in top[: heading.data_at][heading.rows.start :] if heading.rows else ():
+        keep[_rows_equal_to(cells, row)] = False
+    if not keep.any():
+        raise NoRows(name)
+    totals, doubtful = find_totals(cells, np.flatnonzero(keep), head)
+    keep[totals] = False
+    body = np.flatnonzero(keep)
+
+    names, first = heading.names, top[heading.rows[-1]] if heading.rows else body[0]
+    if heading.rows and _has_row_names(grid, keep, first, head):
+        names, first = ["", *names[:-1]], body[0]
+    skipped_rows = ~empty & ~keep
+    skipped_rows[top[heading.rows]] = False
+    unread = np.flatnonzero(skipped_rows)
     data = cells.filter(keep) if len(unread) or empty.any() else cells[int(body[0]) :]
     used = [i for i in range(cells.width) if names[i] or not _empty_rows(data[:, [i]]).all()]
     _check_widths(grid, name, keep, first, used[-1] + 1)
@@ -58,8 +66,9 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         data = cells.filter(keep)
 
     notes = list(grid.notes)
-    if names_at is None:
-        notes.append("There is no header, so the columns are named by their position.")
+    notes += _heading_notes(head, heading, f"{word.capitalize()} {grid.lines[first]}")
+    for line in grid.lines[doubtful]:
+        notes.append(f"Kept {word} {line}: it is named like a total, but its numbers are not one.")
     if len(unread):
         texts = (" ".join(filter(None, stripped(row))) for row in cells[unread[:20]].rows())
         shown = (f"{word} {n} ({quoted(t)})" for n, t in zip(grid.lines[unread], texts))  # noqa: B905
@@ -74,9 +83,32 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         name,
         lines=grid.lines[keep],
         separator=grid.separator,
-        has_header=names_at is not None,
+        has_header=bool(heading.rows),
         notes=tuple(notes),
     )
+
+
+def _heading_notes(head: Head, heading: Heading, place: str) -> list[str]:
+    if not heading.rows:
+        return [
+            "There is no header, so the columns are named by their position. If the first row "
+            "holds their names, give --header."
+        ]
+    if head.values(at := heading.rows[-1]) and not head.words(at):
+        return [f"{place} was taken for the columns' names. If it is data, give --no-header."]
+    return []
+
+
+def _has_row_names(grid: Grid, keep: Bools, header: int, head: Head) -> bool:
+    """R writes a name before each row, and no cell for it in the header."""
+    cells = grid.cells
+    if grid.widths[header] != cells.width - 1 or (grid.widths[keep] != cells.width).any():
+        return False
+    # Decimal commas that nobody quoted make rows longer too.
+    whole = [all(cell.lstrip("-").isdigit() for cell in column) for column in head.columns[1:]]
+    if grid.separator == "," and any(map(all, pairwise(whole))):
+        return False
+    return cells.width - 1 in head.used and cells[:, 0].filter(keep).is_unique().all()
 
 
 def _empty_rows(cells: pl.DataFrame) -> Bools:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import numpy as np
 import polars as pl
@@ -16,10 +15,14 @@ from coterie.io.table import Table
 
 SAMPLE_ROWS = 1000
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?)"
+# Any sign will do, as a wrong encoding turns £ into Ł. Words for 'month' or 'class' will not.
+_SIGN = r"[^\x00-\x7F\p{Han}\p{Hangul}\p{Hiragana}\p{N}]"
 _PARTS = (
-    rf"^'?(?<open>\()?(?<sign>[-+])? ?(?<before>{_CURRENCY})? ?(?<late_sign>[-(])?"
-    r"(?<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)(?<last_sign>-)?"
-    r"(?<after> ?[%\p{Sc}元円원]| ?(?:[kmc]?[gm]|°[CF]?)| [\p{L}/]{1,5})?(?<close>\))?$"
+    rf"^'?(?<open>\()?(?<sign>[-+])? ?(?<before>{_CURRENCY}|{_SIGN}{{1,3}}|\?)? ?"
+    r"(?<late_sign>[-(])?(?<digits>[0-9.,](?:[0-9.,' ]*[0-9.])?(?:[eE][-+]?[0-9]+)?)"
+    r"(?<last_sign>-)?"
+    rf"(?<after> ?[%?\p{{Sc}}元円원]| ?(?:[kmc]?[gm][23]?|{_SIGN}{{1,3}}[A-Za-z]?)"
+    r"| [\p{L}/]{1,5}[23]?)?(?<close>\))?$"
 )
 _STYLES = {
     mark: rf"^(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{2,3}})*[{group}' ]\d{{3}}|\d*)"
@@ -43,8 +46,25 @@ class Numbers:
 
 
 def sample_of(column: pl.Series) -> pl.Series:
+    """Evenly spaced in the order of the cells' hashes, so the order of the rows has no say."""
     filled = column.drop_nulls()
-    return filled.gather_every(len(filled) // SAMPLE_ROWS + 1)
+    if len(filled) <= SAMPLE_ROWS:
+        return filled
+    return filled.gather(np.argsort(filled.hash().to_numpy())[:: len(filled) // SAMPLE_ROWS + 1])
+
+
+def _glance_at(column: pl.Series) -> pl.Series:
+    """Cells drawn at random: quicker than `sample_of`, for questions that are no close call."""
+    filled = column.drop_nulls()
+    if len(filled) <= SAMPLE_ROWS:
+        return filled
+    return filled.gather(np.random.default_rng(0).integers(len(filled), size=SAMPLE_ROWS))
+
+
+def likely_numbers(column: pl.Series) -> Floats:
+    """A column as numbers before the table is known, which could settle an open decimal mark."""
+    cells = _Cells(column)
+    return cells.read(cells.mark or ".").values
 
 
 def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
@@ -62,9 +82,9 @@ def may_hold_numbers(column: pl.Series) -> bool:
     """A cheap look at a sample, which spares text columns the full reading."""
     if column.dtype.is_numeric():
         return True
-    if column.dtype not in (pl.String, pl.Categorical):
+    if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return False
-    sample = as_text(sample_of(column))
+    sample = as_text(_glance_at(column))
     if len(sample) and sample.str.contains(_PARTS).all():
         return True
     sample = _tidy(sample)
@@ -86,10 +106,14 @@ def _parts(cells: pl.Series, wanted: pl.Series) -> pl.DataFrame:
     return found.with_columns(pl.col("text").str.extract_groups(_PARTS)).unnest("text")
 
 
-@cache
-def _no_parts() -> pl.DataFrame:
-    """Made once: each call to Polars costs more than reading a short, clean column."""
-    return _parts(pl.Series([""]), pl.Series([False]))
+# Each call to Polars costs more than reading a short, clean column, and a file may have thousands.
+_NO_PARTS = _parts(pl.Series([""]), pl.Series([False]))
+
+
+def _count_points(plain: pl.Series) -> int:
+    """How many of these plain numbers have a point that cannot mark thousands."""
+    dotted = plain.filter(plain.str.contains(".", literal=True))
+    return int((~dotted.str.strip_chars_start("+-").str.contains(_STYLES[","])).sum())
 
 
 class _Cells:
@@ -107,20 +131,16 @@ class _Cells:
             self.text = self.text.str.strip_chars()
             self.plain = self.text.cast(pl.Float64, strict=False)
             failed = self.plain.is_null() & self.text.is_not_null()
-        self.parts = self._take_apart(failed)
+        self.parts = _parts(self.text, failed) if failed.any() else _NO_PARTS
         digits = self.parts["digits"].drop_nulls()
         point, comma = (digits.str.contains(_STYLES[mark]) for mark in ".,")
         commas = (comma & ~point).sum()
         plain = self.text.filter(self.plain.is_not_null())
-        # Without a rival, a sample is enough to show a point.
-        plain = (plain if commas else sample_of(plain)).str.strip_chars_start("+-")
-        points = int((point & ~comma).sum()) + int((~plain.str.contains(_STYLES[","])).sum())
+        # Without a rival, one point is enough, and it usually comes early.
+        points = 0 if commas else _count_points(plain.head(SAMPLE_ROWS))
+        points = int((point & ~comma).sum()) + (points or _count_points(plain))
         if points or commas:
             self.mark = "." if points >= commas else ","
-
-    def _take_apart(self, wanted: pl.Series) -> pl.DataFrame:
-        assert self.text is not None
-        return _parts(self.text, wanted) if wanted.any() else _no_parts()
 
     def doubtful_row(self) -> int | None:
         """The first cell such as 1,234, which is a different number in each style."""
@@ -131,12 +151,15 @@ class _Cells:
         return rows[0] if len(rows) else None
 
     def numbers(self, mark: str) -> Numbers:
+        return _screened(self.read(mark))
+
+    def read(self, mark: str) -> Numbers:
         values = self.plain.to_numpy(writable=True)
         if self.text is None:
-            return _screened(Numbers(values))
+            return Numbers(values)
         parts = self.parts
         if mark == "," and (dotted := self.text.str.contains(".", literal=True)).any():
-            again = self._take_apart(dotted & self.plain.is_not_null())
+            again = _parts(self.text, dotted & self.plain.is_not_null())
             parts = pl.concat([parts, again])
         rows = parts["row"].to_numpy()
         unit = ""
@@ -144,7 +167,7 @@ class _Cells:
             values[rows], unit = _assemble(parts, mark, int(np.isfinite(values).sum()))
         padded = self.text.filter(self.text.str.starts_with("0") & (self.plain >= 1))
         zero_padded = bool(padded.str.contains(r"^0\d+$").any())
-        return _screened(Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded))
+        return Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded)
 
 
 def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:

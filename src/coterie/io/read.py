@@ -1,32 +1,34 @@
 """Any supported file or data frame as a `Table`."""
 
+import gzip
 import io
 import os
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from coterie.core.wording import InputError, NoRows
 from coterie.io.delimited import read_delimited
+from coterie.io.frames import read_frame, with_pandas_notes
 from coterie.io.layout import Grid, find_table
 from coterie.io.limits import MAX_BYTES, check_limit, check_shape
-from coterie.io.spelling import unused_name
 from coterie.io.table import Reading, Table
 
-_UNSUPPORTED = (".xls", ".ods", ".json", ".jsonl", ".pdf", ".gz", ".html", ".xml", ".numbers")
+_UNSUPPORTED = (".json", ".jsonl", ".pdf", ".html", ".xml", ".numbers", ".sav", ".dta", ".rds")
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
     source: Any, reading: Reading | None = None, tidy: Callable[[Grid], Grid] = lambda grid: grid
 ) -> Table:
-    """Read a CSV, TSV, xlsx or Parquet file, a pandas or Polars frame, or a 2-D array.
+    """Read a CSV file, a workbook, a Parquet file, a data frame or a 2-D array.
 
-    `tidy` sees the cells of a CSV or xlsx file before the table is looked for in them.
+    `tidy` sees the cells of a CSV file or a workbook before the table is looked for in them.
     """
     reading = reading or Reading()
     if reading.decimal not in (None, ".", ","):
@@ -36,7 +38,7 @@ def read_table(
     if isinstance(source, str | os.PathLike):
         table = replace(_read_file(Path(source), reading, tidy), path=Path(source))
     else:
-        table = _read_frame(source)
+        table = read_frame(source)
     if table.frame.is_empty():
         raise NoRows(table.name)
     return replace(table, decimal=reading.decimal)
@@ -55,11 +57,13 @@ def read_bytes(path: Path) -> bytes:
 
 def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Table:
     data, name, suffix = read_bytes(path), path.name, path.suffix.lower()
+    if data.startswith(b"\x1f\x8b"):
+        data, suffix = _unpacked(data, name), Path(name.lower().removesuffix(".gz")).suffix
     if suffix in _UNSUPPORTED:
         raise InputError(f"{name}: {suffix} files cannot be read. Save it as CSV, xlsx or Parquet.")
     if suffix == ".parquet" or data[:4] == data[-4:] == b"PAR1":
-        return Table(_read_parquet(data, name), name)
-    if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
+        return _read_parquet(data, name)
+    if suffix in (".xlsx", ".xlsm", ".ods") or data.startswith(_WORKBOOK_STARTS):
         from coterie.io.workbook import read_workbook
 
         grid = read_workbook(data, name, reading.sheet)
@@ -68,11 +72,24 @@ def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Ta
     return find_table(tidy(grid), name, reading.header)
 
 
-def _read_parquet(data: bytes, name: str) -> pl.DataFrame:
+def _unpacked(data: bytes, name: str) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            while block := stream.read(2**24):
+                unpacked.write(block)
+                check_limit(name, unpacked.tell(), MAX_BYTES, "bytes or more unpacked")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is damaged ({error}).") from None
+    return unpacked.getvalue()
+
+
+def _read_parquet(data: bytes, name: str) -> Table:
     with parquet_errors(name):
         scan = pl.scan_parquet(io.BytesIO(data))
         check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return scan.collect()
+        notes = pl.read_parquet_metadata(io.BytesIO(data)).get("pandas")
+        return with_pandas_notes(Table(scan.collect(), name), notes)
 
 
 @contextmanager
@@ -82,38 +99,3 @@ def parquet_errors(name: str) -> Iterator[None]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"{name} is damaged, or is not a Parquet file ({cause}).") from None
-
-
-def _read_frame(source: Any) -> Table:
-    name = "The table"
-    if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return Table(source.lazy().collect(), name)
-    if hasattr(source, "iloc") and source.ndim == 2:
-        return Table(_from_pandas(source), name, pandas_source=source)
-    matrix = np.asarray(source)
-    if matrix.ndim != 2:
-        raise InputError("Expected a path, a pandas or Polars frame, or a 2-D array.")
-    columns = [_from_array(f"column_{i + 1}", column) for i, column in enumerate(matrix.T)]
-    return Table(pl.DataFrame(columns), name, has_header=False)
-
-
-def _from_pandas(source: Any) -> pl.DataFrame:
-    """Column by column, which needs no PyArrow and takes columns of mixed types."""
-    columns = list(source.items())
-    if source.index.name is not None and source.index.name not in source.columns:
-        columns.insert(0, (source.index.name, source.index))
-    taken: set[str] = set()
-    return pl.DataFrame(
-        _from_array(unused_name(str(name), taken), column.to_numpy()).scatter(
-            np.flatnonzero(column.isna()), None
-        )
-        for name, column in columns
-    )
-
-
-def _from_array(name: str, values: Any) -> pl.Series:
-    if values.dtype.kind in "biuf":
-        return pl.Series(name, values.copy())
-    if values.dtype.kind in "Mm":
-        return pl.Series(name, values.astype(f"{values.dtype.kind}8[us]"))
-    return pl.Series(name, [None if cell is None else str(cell) for cell in values], pl.String)

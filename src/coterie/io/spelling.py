@@ -2,11 +2,15 @@
 
 import re
 import unicodedata
+from datetime import timedelta
 
 import polars as pl
 
 # What a spreadsheet takes for the start of a formula.
 FORMULA_START = r"(?:\s*[=+\-@＝＋－＠]|[\t\r])"  # noqa: RUF001
+
+# Between the parts of a name that a header spreads over several rows.
+NAME_JOINT = ": "
 
 _INVISIBLE = r"[\x00\u200b\ufeff]"
 
@@ -15,6 +19,7 @@ GAP_MARKS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "missing", "unknown", "<na>"}
     | {"nd", "n.d.", "k.a.", "\\n", "?", ".", "..", "...", "-", "--", "---", "\u2013", "\u2014"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "(blank)", "(null)"}
+    | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}  # Stata and SAS
 )
 
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "key", "code", "sku", "zip", "zipcode"}
@@ -30,9 +35,19 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
-        cells = [None if cell is None else str(cell) for cell in column.to_list()]
+        spell = clock_text if column.dtype == pl.Duration else str
+        cells = [None if cell is None else spell(cell) for cell in column.to_list()]
         return pl.Series(column.name, cells, dtype=pl.String)
     return column.cast(pl.String)
+
+
+def clock_text(span: timedelta) -> str:
+    """A duration as a spreadsheet shows it, such as 37:30:00."""
+    minutes, rest = divmod(abs(span), timedelta(minutes=1))
+    fraction = f".{rest.microseconds:06}".rstrip(".0")
+    return (
+        f"{'-' * (span.days < 0)}{minutes // 60:02}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
+    )
 
 
 def exact_keys(column: pl.Series) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 
 from coterie.core.arrays import Ints
 from coterie.core.wording import InputError, listed, quoted
-from coterie.io.spelling import name_key
+from coterie.io.spelling import NAME_JOINT, name_key
 
 Options = TypeVar("Options")
 
@@ -35,6 +35,7 @@ class Table:
     """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types.
 
     Rows taken from a larger table have its length in `n_whole`, and their numbers in it in `lines`.
+    `categorical` names the columns that pandas marks as categories.
     """
 
     frame: pl.DataFrame
@@ -47,6 +48,7 @@ class Table:
     notes: tuple[str, ...] = ()
     pandas_source: Any = None
     n_whole: int | None = None
+    categorical: frozenset[str] = frozenset()
 
     @property
     def n_rows(self) -> int:
@@ -63,11 +65,17 @@ class Table:
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
 
     def find(self, name: str) -> str | None:
-        """The column with this name, whatever its letter case, spacing and punctuation."""
+        """The column with this name, whatever its letter case, spacing and punctuation.
+
+        A name from a header of several rows also goes by its first part, or by its last.
+        """
         if name in self.frame.columns:
             return name
         key = name_key(name)
         matches = [column for column in self.frame.columns if name_key(column) == key]
+        for part in (0, -1):
+            joined = (column for column in self.frame.columns if NAME_JOINT in column)
+            matches = matches or [c for c in joined if name_key(c.split(NAME_JOINT)[part]) == key]
         if len(matches) > 1:
             choices = listed(map(quoted, matches))
             raise InputError(f"In {self.name}, {quoted(name)} could mean {choices}. Rename one.")

@@ -1,75 +1,175 @@
-"""Rows among or below the data that are not data: totals, subtotals and footnotes."""
+"""Rows among or below the data that are not data: totals, subtotals and footnotes.
+
+A label only says where to look. A row is a total if its numbers are one.
+"""
 
 import re
 
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ints
+from coterie.core.arrays import Floats, Ints
 from coterie.io.heading import Head, stripped
+from coterie.io.numbers import likely_numbers
 
 _MOST_FOOTER_ROWS = 10
+_MOST_COLUMNS = 20
+_MOST_SUBTOTALS = 1000  # that one total may span
 _FIRST_ROWS = 1000
-_TOTAL = re.compile(
-    r"((grand |overall |sub-?)?total[se]?( général| general)?|sum|summe|gesamt(summe)?|suma|somme"
-    r"|totaal|razem|average|mean|median|итого|всего|合计|总计|合計|総計|합계)(\W*| \(.*\))",
-    re.IGNORECASE,
+_SUMS = (
+    r"(sub-?)?total[se]?|sum|(zwischen|gesamt)?summe|gesamt|suma|somme|totaal|razem|итого|всего"
+    r"|合计|总计|小计|合計|総計|小計|합계"
 )
+_STATISTICS = r"average|avg|mean|mittelwert|moyenne|median|min(imum)?|max(imum)?|std?\.? ?dev|count"
+_LABEL = rf"(?i)\b({_SUMS}|{_STATISTICS})\b"
+_BARE_LABEL = re.compile(rf"(?i)(grand |overall )?({_SUMS})( général| general)?\W*")
 _FOOTNOTE = re.compile(
     r"```|[#*©] ?\w+ |(sources?|notes?|exported|generated|printed|end of)\b.*\s|\(?\d+ rows?\b",
     re.IGNORECASE,
 )
 
 
-def subtotal_rows(cells: pl.DataFrame, head: Head, start: int) -> Ints:
-    """Rows from `start` on whose only text is a label such as 'Subtotal' or 'North Total'."""
-    texts = [str(i) for i, column in enumerate(head.columns) if any(column) and i not in head.typed]
-    n_full = sum(not cells[name][start:].has_nulls() for name in texts)
-    if not texts or not head.typed or n_full > 1:
-        return np.empty(0, dtype=int)
-    # With one text column, every row has a lone label, and a firm may well be called Total.
-    label = r"(?i)^\s*sub-?total\b" + (r"|\btotal\s*:?\s*$" if len(texts) > 1 else "")
-    lone = pl.sum_horizontal(pl.col(texts).is_not_null()) == 1
-    rows = cells.lazy().with_row_index().filter(lone, pl.col("index") >= start)
-    rows = rows.filter(pl.coalesce(texts).str.contains(label)).select("index")
-    return rows.collect().to_series().to_numpy()
+def find_totals(cells: pl.DataFrame, body: Ints, head: Head) -> tuple[Ints, Ints]:
+    """The rows of `body` that are totals or footnotes, and those only named as a total is."""
+    notes, labelled = _footer(cells, body, head)
+    rows = body[: len(body) - len(notes)] if not labelled else body[~np.isin(body, notes)]
+    labelled = np.union1d(labelled, _labelled_rows(cells, head))
+    candidates = np.flatnonzero(np.isin(rows, labelled)) if len(labelled) else rows[:0]
+    if len(rows) - 1 not in candidates and _may_hold_sums(cells, rows, head):
+        candidates = np.append(candidates, len(rows) - 1)
+    totals = rows[_verified(cells, rows, candidates, labelled, head)]
+    bare = [at for at in rows[candidates[-_MOST_FOOTER_ROWS:]] if _has_bare_label(cells, at)]
+    return np.union1d(notes, totals).astype(int), np.setdiff1d(bare, totals).astype(int)
 
 
-def count_footer(cells: pl.DataFrame, body: Ints, head: Head) -> int:
-    """How many of the last rows are totals and footnotes."""
-    footer = 0
+def _has_bare_label(cells: pl.DataFrame, row: int) -> bool:
+    return bool(_BARE_LABEL.fullmatch(next(filter(None, stripped(cells.row(int(row)))))))
+
+
+def _footer(cells: pl.DataFrame, body: Ints, head: Head) -> tuple[list[int], list[int]]:
+    """Among the last rows, the footnotes, and the rows whose one word could name a total."""
+    notes: list[int] = []
+    labelled: list[int] = []
+    lone: list[int] = []
     for back in range(1, min(_MOST_FOOTER_ROWS, len(body) - 1) + 1):
         at = int(body[-back])
         row = stripped(cells.row(at))
-        texts = [cell for cell in row if cell]
-        words = [cell for i, cell in enumerate(row) if cell and i not in head.typed]
-        if len(texts) == 1 and (head.width > 1 or texts[0] == "```"):
-            set_apart = at - body[-back - 1] > 1 and " " in texts[0]
-            if set_apart or _FOOTNOTE.match(texts[0]):
-                footer = back
-            if not _TOTAL.fullmatch(texts[0]):
-                continue
-        label = cells[:, row.index(texts[0])]
-        named = _TOTAL.fullmatch(texts[0]) and head.width > 1 and (label == texts[0]).sum() == 1
-        if len(words) > 1 or not (named or _holds_sums(cells, body[:-back], row, head)):
+        first, *rest = filter(None, row)
+        if not rest and (head.width > 1 or first == "```"):
+            lone.append(at)
+            set_apart = at - body[-back - 1] > 1 and " " in first
+            if set_apart or _FOOTNOTE.match(first) or _BARE_LABEL.fullmatch(first):
+                notes = lone.copy()
+        elif rest and re.search(_LABEL, first) and sum(bool(row[i]) for i in head.texts) <= 1:
+            labelled.append(at)
+            if _BARE_LABEL.fullmatch(first):
+                notes = lone.copy()
+        else:
             break
-        footer = back
-    return footer
+    return notes, labelled
 
 
-def _holds_sums(cells: pl.DataFrame, above: Ints, row: list[str], head: Head) -> bool:
-    values = pl.Series(row).cast(pl.Float64, strict=False)
-    numbers = [i for i in head.typed if values[i]]
-    if len(above) < 5 or len(numbers) < 2:
+def _labelled_rows(cells: pl.DataFrame, head: Head) -> Ints:
+    """Rows whose only text is a label such as 'Subtotal' or 'North Total'."""
+    texts = [str(i) for i in head.texts]
+    if (
+        not head.typed
+        or sum(not cells[name][head.positions[-1] :].has_nulls() for name in texts) > 1
+    ):
+        texts = texts if head.typed and cells.height <= _FIRST_ROWS else []
+    first = str(head.used[0])
+    rows = cells.lazy().with_row_index()
+    if texts:
+        rows = rows.filter(pl.sum_horizontal(pl.col(texts).is_not_null()) <= 1)
+    elif head.texts or head.width == 1:
+        return np.empty(0, int)
+    rows = rows.filter(pl.coalesce(*texts, first).str.contains(f"(?i){_SUMS}|average|mean"))
+    return rows.select("index").collect().to_series().to_numpy()
+
+
+def _may_hold_sums(cells: pl.DataFrame, rows: Ints, head: Head) -> bool:
+    """A quick look at whether the last row, whatever its name, could be the sum of the others."""
+    row = stripped(cells.row(int(rows[-1])))
+    filled = [i for i in head.typed if re.search("[1-9]", row[i])]
+    if len(rows) < 6 or len(filled) < 2 or sum(bool(row[i]) for i in head.texts) > 1:
         return False
-    return all(_adds_up(cells[:, i], above, values[i]) for i in numbers[::-1])
-
-
-def _adds_up(column: pl.Series, rows: Ints, total: float) -> bool:
-    def add(rows: Ints) -> float:
-        return float(column.gather(rows).cast(pl.Float64, strict=False).sum())
-
+    column = cells[:, filled[-1]]
+    values = likely_numbers(column.gather(np.append(rows[:-1][:_FIRST_ROWS], rows[-1])))
     # Without negative cells, a sum that the first rows have passed cannot come back.
-    if add(rows[:_FIRST_ROWS]) > 2 * total and not column.str.starts_with("-").any():
-        return False
-    return bool(np.isclose(add(rows), total, rtol=1e-4, atol=0))
+    return not np.nansum(values[:-1]) > 2 * values[-1] or column.str.starts_with("-").any()
+
+
+def _verified(
+    cells: pl.DataFrame, rows: Ints, candidates: Ints, labelled: Ints, head: Head
+) -> Ints:
+    """The `candidates`, as positions in `rows`, whose numbers sum up a run of the other rows."""
+    if not len(candidates):
+        return candidates
+    written = cells[rows[candidates]]
+    columns = [i for i in head.typed if written[:, i].str.contains(r"\d").any()][-_MOST_COLUMNS:]
+    if not columns:
+        return candidates[:0]
+    values = np.column_stack([likely_numbers(cells[:, i].gather(rows)) for i in columns])
+    claims, found = values[candidates], []
+    runs = _Runs(values, candidates)
+    named = np.isin(rows[candidates], labelled)
+    for index, (at, claim) in enumerate(zip(candidates, claims, strict=True)):
+        if not (n_claims := np.isfinite(claim).sum()):
+            continue
+        sums, others = runs.matches(index, claim, found[-_MOST_SUBTOTALS:])
+        if not named[index]:
+            is_total = n_claims > 1 and sums[0].sum() == n_claims
+        else:
+            # A total's other cells may be ratios. One long sum is hardly a coincidence.
+            long_sum = (sums & (np.abs(claim) / _last_digit(claim) >= 1000)).any()
+            n_right = (sums | others).sum(1) + 0.5 * sums.any(1)
+            is_total = long_sum or 2 * n_right.max() > n_claims
+        if is_total:
+            found.append(at)
+        else:
+            runs.restore(index, claim)
+    return np.array(found, int)
+
+
+def _last_digit(values: Floats) -> Floats:
+    """The place of each number's last digit: 0.01 for 3.25, and 1 for 300."""
+    exact = [np.isclose(values.round(n), values, rtol=1e-12, atol=0) for n in range(9)]
+    return 10.0 ** -np.argmax([*exact, np.ones(len(values), bool)], axis=0)
+
+
+class _Runs:
+    """Sums of the rows between candidates. A candidate counts once it is shown to be a record."""
+
+    def __init__(self, values: Floats, candidates: Ints) -> None:
+        self.values, self.candidates = values, candidates
+        values[candidates] = np.nan
+        cuts = np.concatenate([[0], candidates])
+        parts = np.stack([np.nan_to_num(values), np.isfinite(values)], axis=1)
+        # Entry i holds the sums and counts of the rows that end at candidate i.
+        self.parts = np.add.reduceat(parts, cuts)
+        self.before = np.zeros_like(self.parts)
+
+    def restore(self, index: int, claim: Floats) -> None:
+        self.values[self.candidates[index]] = claim
+        self.parts[index + 1] += [np.nan_to_num(claim), np.isfinite(claim)]
+
+    def matches(self, index: int, claim: Floats, totals: list[int]) -> tuple[Floats, Floats]:
+        """For each run and column, whether `claim` is its sum, and whether another statistic.
+
+        The runs are: all rows above, those since each earlier total, and the next ones.
+        """
+        self.before[index] = self.before[index - 1] * (index > 0) + self.parts[index]
+        since = self.before[index] - self.before[self.candidates.searchsorted(totals)]
+        runs = np.concatenate([[self.before[index]], since, [self.parts[index + 1]]])
+        sums, counts = runs[:, 0], np.where(runs[:, 1] > 0, runs[:, 1], np.nan)
+        rounding = 0.51 * _last_digit(claim)
+        slack = np.minimum(rounding * (1 + np.sqrt(counts)), np.abs(claim) / 1000)
+        is_sum = (np.abs(sums - claim) <= slack) & (claim != 0)
+        is_other = (np.abs(sums / counts - claim) <= rounding) | (counts == claim)
+        if len(self.values) - self.candidates[index] <= _MOST_FOOTER_ROWS:
+            above = pl.DataFrame(
+                self.values[: self.candidates[index]], nan_to_null=True, orient="row"
+            )
+            for statistic in (above.median(), above.min(), above.max(), above.std()):
+                is_other[0] |= np.abs(statistic.to_numpy()[0] - claim) <= rounding
+        return is_sum, is_other

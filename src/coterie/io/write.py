@@ -1,28 +1,26 @@
 """Writes outputs whole or not at all, never over an input, and with text kept as text."""
 
 import os
-import re
 import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import date, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import polars as pl
 
-from coterie.core.wording import InputError, quoted
+from coterie.core.wording import InputError
 from coterie.io.spelling import FORMULA_START, as_text
 
 Writer = Callable[[BinaryIO], object]
 
 _SHEET_ROWS = 1_048_575
-_SHEET_CELL_CHARACTERS = 32_767
-# A signed number in any style, or a bare dash: nothing that a spreadsheet would run.
-_HARMLESS = r"^ *(?:[-+] ?\p{Sc}?[\d.,][\d.,'\s]*(?:[eE][-+]?\d+)? ?[%\p{Sc}]?|-+) *$"
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
-_ISO_DATE = re.compile(r"(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}( [0-9]{2}:[0-9]{2}:[0-9]{2})?")
+# A signed number in any style, a duration or a bare dash: nothing that a spreadsheet would run.
+_HARMLESS = (
+    r"^ *(?:[-+] ?\p{Sc}?[\d.,][\d.,'\s]*(?:[eE][-+]?\d+)? ?[%\p{Sc}]?"
+    r"|-\d+:\d\d:\d\d(?:\.\d+)?|-+) *$"
+)
 
 
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
@@ -69,6 +67,8 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise InputError(f"Cannot write {path}: {str(error).splitlines()[0]}.") from None
 
 
 def check_format(path: Path | None, n_rows: int = 0) -> None:
@@ -89,7 +89,9 @@ def table_writer(frame: pl.DataFrame, path: Path, numeric: Collection[str] = ())
     if suffix == ".parquet":
         return lambda stream: with_numbers(frame, numeric).write_parquet(stream)
     if suffix == ".xlsx":
-        return lambda stream: _write_sheet(frame, numeric, stream)
+        from coterie.io.workbook_write import write_sheet
+
+        return lambda stream: write_sheet(frame, numeric, stream)
     return lambda stream: _write_delimited(frame, "\t" if suffix == ".tsv" else ",", stream)
 
 
@@ -97,8 +99,14 @@ def with_numbers(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
     """Give a number type to each named text column in which every cell is a plain number."""
     typed = []
     for column in (frame[name] for name in names if frame.schema[name] == pl.String):
-        casts = (column.cast(dtype, strict=False) for dtype in (pl.Int64, pl.Float64))
-        typed.append(next((c for c in casts if c.null_count() == column.null_count()), column))
+        numbers = column.cast(pl.Int64, strict=False)
+        if numbers.null_count() > column.null_count():
+            numbers = column.cast(pl.Float64, strict=False)
+            # A float would round a longer whole number.
+            if numbers.abs().gt(2**53).any() and column.str.contains(r"^-?\d{16}").any():
+                continue
+        if numbers.null_count() == column.null_count():
+            typed.append(numbers)
     return frame.with_columns(typed)
 
 
@@ -118,51 +126,3 @@ def _write_delimited(frame: pl.DataFrame, separator: str, stream: BinaryIO) -> N
     names = pl.DataFrame([guarded(pl.Series(frame.columns)).to_list()], orient="row")
     for part in (names, pl.DataFrame([guarded(column) for column in frame])):
         part.write_csv(stream, separator=separator, include_header=False)
-
-
-def _write_sheet(frame: pl.DataFrame, numeric: Collection[str], stream: BinaryIO) -> None:
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(stream, {"nan_inf_to_errors": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        bold = book.add_format({"bold": True})
-        days = book.add_format({"num_format": "yyyy-mm-dd"})
-        moments = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        for c, column in enumerate(frame):
-            sheet.write_string(0, c, column.name, bold)
-            sheet.set_column(c, c, min(40, max(12, len(column.name) + 2)))
-            for r, cell in enumerate(column.to_list(), 1):
-                value = _sheet_value(cell, column.name in numeric)
-                if isinstance(value, date):
-                    sheet.write_datetime(
-                        r, c, value, moments if isinstance(value, datetime) else days
-                    )
-                elif isinstance(value, str):
-                    _check_cell(value, column.name, r)
-                    sheet.write_string(r, c, value)
-                elif value is not None:
-                    sheet.write(r, c, value)
-
-
-def _check_cell(text: str, column: str, row: int) -> None:
-    if len(text) > _SHEET_CELL_CHARACTERS:
-        raise InputError(
-            f"Row {row} of column {quoted(column)} is too long for an xlsx cell, which holds "
-            f"{_SHEET_CELL_CHARACTERS:,} characters. Write CSV or Parquet."
-        )
-
-
-def _sheet_value(cell: Any, numeric: bool) -> Any:
-    """Text becomes a number or a date only if a spreadsheet would then show the same thing."""
-    if cell is None or isinstance(cell, bool | float | date):
-        return None if cell != cell else cell
-    text = str(cell)
-    if _PLAIN_NUMBER.fullmatch(text) and (numeric or f"{float(text):.15g}" == text):
-        return float(text)
-    if _ISO_DATE.fullmatch(text):
-        try:
-            return datetime.fromisoformat(text) if " " in text else date.fromisoformat(text)
-        except ValueError:
-            return text
-    return text

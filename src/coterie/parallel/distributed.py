@@ -6,6 +6,7 @@ when a worker is lost.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -60,10 +61,11 @@ class OneBlock:
 
 
 class DaskBlocks:
-    """Consecutive blocks of rows, each a `dask.delayed` tuple of arrays. Empty ones are dropped."""
+    """Consecutive blocks of rows, each a delayed tuple of arrays. No task sees an empty one."""
 
     def __init__(self, parts: Sequence[Any], sizes: Sequence[int]) -> None:
         self.parts = [part for part, size in zip(parts, sizes, strict=True) if size]
+        self._chunks = tuple(map(int, sizes))
         self.sizes = [int(size) for size in sizes if size]
         self.spans = [slice(*ends) for ends in pairwise(accumulate(self.sizes, initial=0))]
         self.n_rows = sum(self.sizes)
@@ -84,7 +86,9 @@ class DaskBlocks:
                     f"{len(array):,}."
                 )
             columns.append(array.rechunk((sizes, *array.shape[1:])).to_delayed().ravel())
-        return cls([_later(_bundle, *chunks) for chunks in zip(*columns, strict=True)], sizes)
+        # A task that only bundled chunks would be fused with them in some graphs and not in
+        # others, and the scheduler would see one key with two tasks.
+        return cls(list(zip(*columns, strict=True)), sizes)
 
     def map(self, kernel: Callable[..., Result]) -> list[Result]:
         """Each block's result, in order, in one trip to the workers."""
@@ -104,7 +108,7 @@ class DaskBlocks:
 
     def derive(self, kernel: Callable[..., Arrays]) -> "DaskBlocks":
         """Other arrays for the same rows. Nothing runs until they are needed."""
-        return DaskBlocks(self._tasks(kernel), self.sizes)
+        return self._with_parts(self._tasks(kernel))
 
     def against_all(self, kernel: Callable[[Arrays, Arrays], Any]) -> "DaskBlocks":
         """Each block with one more array: the sum of `kernel(block, other)` over all blocks."""
@@ -114,7 +118,7 @@ class DaskBlocks:
             for other in self.parts:
                 total = _later(_add_pair, shared, total, part, other)
             parts.append(_later(_extend, part, total))
-        return DaskBlocks(parts, self.sizes)
+        return self._with_parts(parts)
 
     def take(self, positions: Ints) -> Arrays:
         """The rows at these sorted positions, brought to this process."""
@@ -127,13 +131,20 @@ class DaskBlocks:
         return tuple(map(np.concatenate, zip(*dask.compute(*tasks), strict=True)))
 
     def array(self, index: int, dtype: Any, *columns: int) -> Any:
-        """One of each block's arrays, as a Dask array."""
+        """One of each block's arrays, as a Dask array that is cut as the input was."""
         import dask.array as da
 
         pieces = zip(self.parts, self.sizes, strict=True)
-        return da.concatenate(
+        joined = da.concatenate(
             [da.from_delayed(part[index], (size, *columns), dtype) for part, size in pieces]
         )
+        # To be assigned to a frame, it needs a chunk for each empty partition too.
+        return joined.rechunk({0: self._chunks})
+
+    def _with_parts(self, parts: list[Any]) -> "DaskBlocks":
+        blocks = copy(self)
+        blocks.parts = parts
+        return blocks
 
     def _tasks(self, kernel: Callable[..., Any]) -> list[Any]:
         shared = _share(kernel)
@@ -185,10 +196,6 @@ def _add(results: list[Any]) -> Any:
 
 def _add_pair(shared: _Shared, total: Any, own: Arrays, other: Arrays) -> Any:
     return total + shared.run(own, other)
-
-
-def _bundle(*arrays: Any) -> Arrays:
-    return arrays
 
 
 def _extend(arrays: Arrays, last: Any) -> Arrays:

@@ -9,7 +9,7 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.core.wording import InputError, counted, listed, quoted
 from coterie.io.numbers import Numbers
-from coterie.io.spelling import has_id_name, name_key
+from coterie.io.spelling import name_key
 from coterie.io.table import Table
 from coterie.parallel import map_blocks
 from coterie.preprocess.columns import Column, level_codes
@@ -17,7 +17,7 @@ from coterie.preprocess.encoders import ENCODERS
 from coterie.preprocess.encoders.base import Encoder, Offer, ParsedColumns
 from coterie.preprocess.impute import choose_donors, fill_gaps
 from coterie.preprocess.overrides import Overrides
-from coterie.preprocess.roles import assign_roles
+from coterie.preprocess.roles import assign_roles, naming_columns
 
 _BLOCK_ROWS = 1 << 15  # few enough for the steps in between to stay in the cache
 
@@ -121,7 +121,8 @@ def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
     incomplete = _incomplete_rows(features)
     donors = choose_donors(features.matrix, np.delete(np.arange(table.frame.height), incomplete))
     fill_gaps(features.matrix, incomplete, donors)
-    id_column = table.require(overrides.id) if overrides.id else _naming_column(by_name)
+    likeliest = next(iter(naming_columns(columns)), None)
+    id_column = table.require(overrides.id) if overrides.id else likeliest
     return Prepared(table, columns, id_column, Preparation(encoders, donors), features)
 
 
@@ -158,10 +159,3 @@ def _encode(encoders: Sequence[Encoder], parsed: ParsedColumns, n_rows: int) -> 
 
 def _incomplete_rows(features: Features) -> Ints:
     return np.flatnonzero(np.isnan(features.matrix.sum(axis=1)))
-
-
-def _naming_column(columns: list[Column]) -> str | None:
-    """The likeliest column to name the rows: one called an ID before any other."""
-    candidates = [column for column in columns if column.names_rows]
-    candidates.sort(key=lambda c: (name_key(c.name) != "id", not has_id_name(c.name)))
-    return candidates[0].name if candidates else None

@@ -1,7 +1,7 @@
 """Gives each column a role, with the reason. No rule looks at the order of the rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 from coterie.core.arrays import Floats
 from coterie.core.wording import InputError, counted, percent, quoted
 from coterie.io.numbers import Numbers, may_hold_numbers, read_numbers, sample_of
-from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_words
+from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_key, name_words
 from coterie.io.table import Table
 from coterie.preprocess.columns import MOST_LEVELS, Column, Role, find_levels
 from coterie.preprocess.jitter import count_distinct
@@ -20,7 +20,12 @@ RESULT_NAME = re.compile(rf"({'|'.join(RESULT_COLUMNS)}|exemplar|membership_\d+)
 
 # These also end the names of real counts, so they need mostly different values as well.
 _SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
-_DATE_WORDS = {"date", "datum", "fecha", "timestamp", "time", "dob", "created", "updated", "at"}
+_DATE_WORDS = {"date", "datum", "fecha", "dt", "timestamp", "datetime", "dob", "birthdate"}
+# These make a date only in a name that has no other words: `last_updated`, but not `jobs_created`.
+_EVENT_WORDS = {"time", "day", "created", "updated", "modified", "start", "end", "joined", "signup"}
+_EVENT_WORDS |= {"first", "last", "login", "seen", "opened", "closed", "hired", "born", "on"}
+# What pandas and R call the column in which they put the rows' labels.
+_ROW_LABELS = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?|level_\d|row\.?names|\.\.\.1")
 _YEAR_WORDS = {"year", "yr", "jahr", "année", "año", "год", "年", "年份"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\p{L}*\.?"
@@ -56,6 +61,12 @@ def assign_roles(table: Table, given: Mapping[str, Role]) -> list[Column]:
         return list(pool.map(judge, frame.columns))
 
 
+def naming_columns(columns: Iterable[Column]) -> list[str]:
+    """The columns that could name the rows, likeliest first: one called an ID before any other."""
+    names = (column.name for column in columns if column.names_rows)
+    return sorted(names, key=lambda n: (name_key(n) != "id", not has_id_name(n), name_key(n), n))
+
+
 def _earlier_results(table: Table) -> set[str]:
     if not set(RESULT_COLUMNS) <= set(table.frame.columns):
         return set()
@@ -84,20 +95,32 @@ def _judge(table: Table, cells: pl.Series, numbers: Numbers | None) -> Column:
     if numbers.zero_padded or not len(ordered):
         return _judge_text(cells, "codes with leading zeros" if numbers.zero_padded else None)
     if n_strays <= max(len(ordered) / 4, len(ordered) > 2):
-        return _judge_numbers(cells, numbers, ordered, table.n_rows)
+        return _judge_numbers(table, cells, numbers, ordered)
     row = int(numbers.strays[0])
     stray = f"numbers mixed with text, such as {quoted(cells[row])} ({table.place(row)})"
     return _judge_text(cells, stray if len(ordered) >= n_strays else None)
 
 
-def _judge_numbers(cells: pl.Series, numbers: Numbers, ordered: Floats, n_whole: int) -> Column:
-    name, n = cells.name, len(ordered)
+def _judge_numbers(table: Table, cells: pl.Series, numbers: Numbers, ordered: Floats) -> Column:
+    name, n, n_whole = cells.name, len(ordered), table.n_rows
     low, high = ordered[0], ordered[-1]
     if low == high:
         return Column(name, Role.CONSTANT, "has one value")
-    if not numbers.unit and _are_whole(ordered[:: n // 100 + 1]) and _are_whole(ordered):
+    if name in table.categorical or cells.dtype in (pl.Categorical, pl.Enum):
+        levels = find_levels(cells)
+        if levels.n_distinct <= min(MOST_LEVELS, n / 2):
+            return Column(name, Role.CATEGORY, counted(levels.n_distinct, "code"), levels=levels)
+    # A letter such as Ж may be a garbled currency sign, or the start of an ID.
+    lettered = len(numbers.unit) == 1 and numbers.unit.isalpha() and not numbers.unit.isascii()
+    if (
+        (lettered or not numbers.unit)
+        and _are_whole(ordered[:: n // 100 + 1])
+        and _are_whole(ordered)
+    ):
         distinct = count_distinct(ordered)
-        if reason := _why_date(name, low, high, n):
+        if _holds_row_labels(table, name):
+            return Column(name, Role.ID, "row labels", names_rows=distinct == len(cells))
+        if reason := _why_date(name, ordered):
             return Column(name, Role.DATE, reason)
         coded = has_id_name(name) and distinct <= min(MOST_LEVELS, n / 2)
         if coded or (distinct == 2 < n and (low, high) in ((0, 1), (1, 2), (-1, 1))):
@@ -117,24 +140,45 @@ def _are_whole(values: Floats) -> bool:
     return bool((values == np.floor(values)).all())
 
 
-def _why_date(name: str, low: float, high: float, n: int) -> str | None:
-    words = set(name_words(name))
-    if words & _YEAR_WORDS and low >= 1800 and high <= 2200:
+def _holds_row_labels(table: Table, name: str) -> bool:
+    unnamed = name == "column_1" and table.has_header and table.find("column_2") is None
+    return (unnamed and name == table.frame.columns[0]) or bool(_ROW_LABELS.fullmatch(name))
+
+
+def _why_date(name: str, ordered: Floats) -> str | None:
+    """The name must speak of a date, and the values must be dates."""
+    words, low, high = name_words(name) or [""], ordered[0], ordered[-1]
+    if words[-2:-1] in (["to"], ["per"], ["by"], ["this"]):
+        return None  # Such as `income_to_date` and `sales_per_year`.
+    if _YEAR_WORDS.intersection(words) and low >= 1800 and high <= 2200:
         return "calendar years"
-    if words & _DATE_WORDS:
-        # As 20240131, or as seconds, milliseconds... since 1970.
-        spans = [(19e6, 21e6), *((5e8 * 1000**i, 4e9 * 1000**i) for i in range(4))]
-        if any(start <= low and high <= end for start, end in spans):
+    sure = words[-1] == "at" or not _DATE_WORDS.isdisjoint((words[0], words[-1]))
+    sure = sure or words[-1].endswith(("datum", "orderdate", "startdate", "enddate"))
+    event = _EVENT_WORDS.issuperset(words)
+    if sure or event or words[-1] in ("time", "created", "updated"):
+        if low >= 19e6 and high <= 21e6 and _are_calendar_days(ordered):
             return "dates written as numbers"
-    # A spreadsheet counts days from 1900. Without a telling name, only 2000 to 2039 is believed.
-    start, end = (10_000, 73_000) if words & _DATE_WORDS else (36_526, 51_135)
-    believable = words & _DATE_WORDS or (n >= 20 and high - low <= 3653)
-    return "spreadsheet day numbers" if believable and start <= low and high <= end else None
+        # Seconds, milliseconds... since 1970.
+        if any(low >= 5e8 * 1000**i and high <= 4e9 * 1000**i for i in range(4)):
+            return "dates written as numbers"
+    # A spreadsheet counts days from 1900. Under a vaguer name, only 2000 to 2039 is believed.
+    start, end = (10_000, 73_000) if sure else (36_526, 51_135)
+    return "spreadsheet day numbers" if (sure or event) and start <= low and high <= end else None
+
+
+def _are_calendar_days(values: Floats) -> bool:
+    """Such as 20240131."""
+    month, day = divmod(values % 10_000, 100)
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
 def _why_id(name: str, low: float, high: float, n: int, distinct: int) -> str | None:
     words, span = name_words(name) or [""], high - low + 1
-    if has_id_name(name) or (words[-1] in _SERIAL_WORDS and 4 * distinct > n):
+    # `orders_num` counts orders. Serial numbers are all different, equally long or close together.
+    plural = len(words) > 1 and re.search(r"[^sui]s$", words[-2])
+    serial = distinct == n or len(f"{low:.0f}") == len(f"{high:.0f}") or span <= 2 * distinct
+    named = words[-1] in _SERIAL_WORDS and not plural and 4 * distinct > n and serial
+    if has_id_name(name) or named:
         return "whole numbers, named like an ID"
     # Measured values this close together would repeat, and would leave some numbers out.
     if distinct == n and ((span == n >= 5) or (n >= 30 and span <= 2 * n)):

@@ -1,4 +1,4 @@
-"""Ctrl-C, `kill` and a full disk, at the moments when they could leave a traceback or half a result."""
+"""Ctrl-C, `kill` and a full disk, where they could leave a traceback or half a result."""
 
 import os
 import signal

@@ -68,7 +68,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         if prepared.table.has_header:
             self.feature_names_in_ = np.array(list(self.roles_), dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -109,8 +109,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
 def _read(X: Any, least_rows: int = 1) -> Table:
     """Arrays are checked by scikit-learn, so that they are refused in its words."""
     if isinstance(X, np.ndarray | list) or issparse(X):
-        plain = not getattr(getattr(X, "dtype", None), "names", None)
-        if plain:
-            X = np.array(X, dtype=object) if isinstance(X, list) else X
+        X = np.array(X, dtype=object) if isinstance(X, list) else X
+        if not X.dtype.names:
             X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)
     return read_table(X)

@@ -33,9 +33,10 @@ def encoding_notes(text: str, encoding: str) -> tuple[str, ...]:
     if codecs.lookup(encoding).name.startswith("utf") or not (found := re.search("[^\0-~]", text)):
         return ()
     word = _FOREIGN_WORD.search(text, max(0, found.start() - 20))
+    example = "cp1250 for Central" if encoding == "cp1252" else "cp1252 for Western"
     return (
         f"Read the text as {encoding}, which gives {quoted((word or found)[0])}. If that is wrong, "
-        "name the encoding with --encoding, such as cp1252 for Western European text.",
+        f"name the encoding with --encoding, such as {example} European text.",
     )
 
 

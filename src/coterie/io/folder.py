@@ -67,7 +67,8 @@ class Folder:
         """Only footers are read, unless types differ. A single file counts as a folder of one."""
         path = path.resolve()
         files = _list_files(path) if path.is_dir() else {path.name: path}
-        schemas, lengths, coded = {}, {}, set()
+        schemas, lengths = {}, {}
+        coded: frozenset[str] = frozenset()
         for name, file in files.items():
             with _scanning(file, name) as scan:
                 schemas[name] = scan.collect_schema()
@@ -82,11 +83,10 @@ class Folder:
         for at, (name, file) in enumerate(files.items()):
             own = {key.name: key.slice(at, 1) for key in keys}
             types = {c: dtype for c, dtype in common.items() if schemas[name][c] != dtype}
-            whole = Piece(file, name, 0, lengths[name], start, 0, own, types, frozenset(coded))
-            for row in range(0, whole.n_rows, step):
-                span = {"first": row, "n_rows": min(step, whole.n_rows - row), "start": start + row}
-                pieces.append(replace(whole, index=len(pieces), **span))
-            start += whole.n_rows
+            for row in range(0, lengths[name], step):
+                span = row, min(step, lengths[name] - row), start + row
+                pieces.append(Piece(file, name, *span, len(pieces), own, types, coded))
+            start += lengths[name]
         if not pieces:
             raise NoRows(path.name)
         return cls(path, list(files.values()), pieces)
@@ -162,10 +162,8 @@ def _natural_order(name: str) -> tuple[list[Any], str]:
 
 def _folder_keys(names: list[str], taken: Collection[str]) -> list[pl.Series]:
     """A column, with a value for each file, for each key in folders such as `year=2020`."""
-    found = [
-        dict(map(unquote, part.split("=", 1)) for part in name.split("/")[:-1] if "=" in part[1:])
-        for name in names
-    ]
+    pairs = (re.findall(r"([^/=]+)=([^/]*)/", name) for name in names)
+    found = [{unquote(key): unquote(value) for key, value in own} for own in pairs]
     columns = []
     for key in dict.fromkeys(key for own in found for key in own if key not in taken):
         text = pl.Series(key, [own.get(key) for own in found], pl.String)

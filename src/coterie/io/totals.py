@@ -8,7 +8,7 @@ import re
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.io.heading import Head, stripped
 from coterie.io.numbers import likely_numbers
 
@@ -31,9 +31,9 @@ _FOOTNOTE = re.compile(
 
 def find_totals(cells: pl.DataFrame, body: Ints, head: Head) -> tuple[Ints, Ints]:
     """The rows of `body` that are totals or footnotes, and those only named as a total is."""
-    notes, labelled = _footer(cells, body, head)
-    rows = body[: len(body) - len(notes)] if not labelled else body[~np.isin(body, notes)]
-    labelled = np.union1d(labelled, _labelled_rows(cells, head))
+    notes, last = _footer(cells, body, head)
+    rows = body[: len(body) - len(notes)] if not last else body[~np.isin(body, notes)]
+    labelled = np.union1d(last, _labelled_rows(cells, head))
     candidates = np.flatnonzero(np.isin(rows, labelled)) if len(labelled) else rows[:0]
     if len(rows) - 1 not in candidates and _may_hold_sums(cells, rows, head):
         candidates = np.append(candidates, len(rows) - 1)
@@ -110,7 +110,8 @@ def _verified(
     if not columns:
         return candidates[:0]
     values = np.column_stack([likely_numbers(cells[:, i].gather(rows)) for i in columns])
-    claims, found = values[candidates], []
+    claims = values[candidates]
+    found: list[int] = []
     runs = _Runs(values, candidates)
     named = np.isin(rows[candidates], labelled)
     for index, (at, claim) in enumerate(zip(candidates, claims, strict=True)):
@@ -153,7 +154,7 @@ class _Runs:
         self.values[self.candidates[index]] = claim
         self.parts[index + 1] += [np.nan_to_num(claim), np.isfinite(claim)]
 
-    def matches(self, index: int, claim: Floats, totals: list[int]) -> tuple[Floats, Floats]:
+    def matches(self, index: int, claim: Floats, totals: list[int]) -> tuple[Bools, Bools]:
         """For each run and column, whether `claim` is its sum, and whether another statistic.
 
         The runs are: all rows above, those since each earlier total, and the next ones.

@@ -72,6 +72,10 @@ def test_spaces_after_separators_are_treated_alike_on_every_line(read):
         (0, ["First", "pending", "pending"]),
         (0, ["First", "pending", "not measured"]),
         (0, ["First", "tbd", "tbd"]),
+        (0, ["Smart Key", "pending", "absent"]),
+        (0, ["Ann de Vries", "not yet measured", "did not attend"]),
+        (0, ["", "pending", "pending"]),
+        (150, ["Source code pro", "", ""]),
     ],
 )
 def test_odd_records_are_kept(read, at, row):
@@ -153,6 +157,20 @@ def test_pandas_columns_of_two_levels(read, index):
     table = read(frame.to_csv()).frame
     names = [index or "column_1", "spend: mean", "spend: sum", "visits: mean", "visits: sum"]
     assert (table.columns, table.height) == (names, 20)
+
+
+def test_pandas_columns_of_three_levels(read):
+    levels = [["spend", "visits"], ["mean", "sum"], ["north", "south"]]
+    columns = pd.MultiIndex.from_product(levels, names=[None, None, "region"])
+    frame = pd.DataFrame(np.arange(80).reshape(10, 8) + 0.5, columns=columns).rename_axis("store")
+    table = read(frame.to_csv()).frame
+    assert (table.columns, table.height) == (["store", *map(": ".join, columns)], 10)
+
+
+def test_labels_below_short_names(read):
+    labels = ["Respondent", "Household income", "Body weight"]
+    table = read([["id", "inc", "wt"], labels, *BODY]).frame
+    assert (table.columns[1], table.height) == ("inc: Household income", 150)
 
 
 @pytest.mark.parametrize("separator", " \t,")

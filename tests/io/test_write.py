@@ -16,7 +16,7 @@ def written(path, frame, numeric=()):
 
 def test_csv_guards_formulas_and_nothing_else(tmp_path):
     run = ["=1+1", "+A1", "-2+3", "@x", " =1", "\tx"]
-    harmless = ["-5", "-1.234,5", "-$3", "+3%", "-", "-1e-3", "<script>", "'; --", "a=b"]
+    harmless = ["-5", "-1.234,5", "-$3", "+3%", "-", "+", "-1e-3", "<script>", "'; --", "a=b"]
     rows = read_csv(written(tmp_path / "t.csv", pl.DataFrame({"=name": run + harmless})))
     assert [row["'=name"] for row in rows] == ["'" + cell for cell in run] + harmless
 

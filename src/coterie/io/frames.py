@@ -111,7 +111,7 @@ def _series(name: str, values: Any) -> pl.Series:
     cells = values.tolist()
     first = next((cell for cell in cells if cell is not None), None)
     kinds = set(map(type, cells)) - {type(None)}
-    if len(kinds) == 1 and not getattr(first, "tzinfo", None):
+    if len(kinds) == 1 and dict not in kinds and not getattr(first, "tzinfo", None):
         try:
             if (column := pl.Series(name, cells)).dtype != pl.Object:
                 return column

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from coterie.io.spelling import GAP_MARKS, NAME_JOINT, has_id_name, name_key
+from coterie.io.spelling import GAP_MARKS, NAME_JOINT, has_id_name, name_key, name_words
 
 # Digits and punctuation alone: a number or a date in any style.
 _VALUE = re.compile(r"\W*\d[\d\W]*([eE][-+]?\d+)?\W*")
@@ -107,6 +107,8 @@ def find_heading(head: Head, header: bool | None) -> Heading:
     if at and _completes(head, at - 1):
         return _heading(head, at - 1, below)
     if below + 1 < len(head.rows) and not head.values(below):
+        if end := _end_of_levels(head, at):
+            return _heading(head, at, end)
         if _names_groups(head, at):
             return _heading(head, at if _completes(head, at) else below, below + 1)
         if _is_wording(head, below) or _completes(head, at):
@@ -118,8 +120,6 @@ def find_heading(head: Head, header: bool | None) -> Heading:
 
 def _heading(head: Head, start: int, end: int) -> Heading:
     """Joins these rows into names. A name in an upper row also covers the blanks to its right."""
-    if end + 1 < len(head.rows) and end - start > 1 and _names_index(head, end):
-        end += 1
     parts: list[list[str]] = [[] for _ in head.rows[0]]
     for at in range(start, end):
         spanning = ""
@@ -129,18 +129,29 @@ def _heading(head: Head, start: int, end: int) -> Heading:
             if spanning and not (parts[i] and (cell in _NO_OPTION or name_key(cell) in known)):
                 parts[i].append(spanning)
     names = [NAME_JOINT.join(own) for own in parts]
-    if end - start > 2:
-        # pandas writes the names of the header's own levels above that of the index.
-        names = [last or name for name, last in zip(names, head.rows[end - 1], strict=True)]
+    if end + 1 < len(head.rows) and end - start > 1 and _names_index(head, start, end):
+        names = [own or name for name, own in zip(names, head.rows[end], strict=True)]
+        end += 1
     return Heading(names, range(start, end), end + _is_import_ids(head, end))
 
 
-def _names_index(head: Head, at: int) -> bool:
+def _end_of_levels(head: Head, at: int) -> int | None:
+    """pandas writes a row for each level of its columns, below a blank corner."""
+    for end in range(at + 1, len(head.rows) if not head.rows[at][0] else 0):
+        if head.words(end - 1) < len(head.typed) - 1 or not head.words(end - 1):
+            break
+        names = {tuple(row[i] for row in head.rows[at:end]) for i in head.typed}
+        if len(names) == len(head.typed):
+            return end if end > at + 2 else None
+    return None
+
+
+def _names_index(head: Head, start: int, at: int) -> bool:
     """The row in which pandas names the index, below a header of several rows."""
     row, n = head.rows[at], head.filled(at)
     if n == head.width or not all(map(is_word, row[:n])):
         return False
-    return not head.rows[at - 1][0] or head.stands_out(at, 0)
+    return not head.rows[start][0] or head.stands_out(at, 0)
 
 
 def _is_import_ids(head: Head, at: int) -> bool:
@@ -167,9 +178,12 @@ def _completes(head: Head, at: int) -> bool:
 
 def _names_groups(head: Head, at: int) -> bool:
     """Whether this row only names groups of the columns that the next one names."""
-    upper, lower = (
-        (head.distinct(row), any(map(has_id_name, head.rows[row]))) for row in (at, at + 1)
-    )
+
+    def rank(row: int) -> tuple[int, bool]:
+        ids = (name_key(cell) for cell in head.rows[row] if has_id_name(cell))
+        return head.distinct(row), any(key.endswith("id") for key in ids)
+
+    upper, lower = rank(at), rank(at + 1)
     fuller = lower[0] > upper[0] and any(head.stands_out(at + 1, i) for i in head.used)
     return lower > upper and bool(head.words(at + 1) or fuller) and _is_header(head, at + 1)
 
@@ -183,11 +197,15 @@ def _is_wording(head: Head, at: int) -> bool:
         return False
     if any(row[i] in head.below(at, i) for i in head.used):
         return False
-    worded = sum(
-        name_key(names[i]) in name_key(row[i]) if len(names[i]) > 1 else False for i in head.used
-    ) + sum(row[i].endswith("?") or row[i].count(" ") > 1 for i in head.used)
-    standing_out = sum(head.stands_out(at, i) for i in head.used)
-    return 2 * worded >= head.width and 2 * standing_out >= head.width
+
+    def explains(i: int) -> bool:
+        key = name_key(names[i])
+        words = [name_key(row[i]), *name_words(row[i])]
+        return row[i].endswith("?") or (len(key) > 1 and any(w.startswith(key) for w in words))
+
+    # A record might say 'pending' or 'absent', but not something else in each of many columns.
+    worded = any(map(explains, head.used)) or len(head.typed) > 3
+    return worded and 2 * sum(head.stands_out(at, i) for i in head.used) >= head.width
 
 
 def _title_rows(head: Head) -> int:
@@ -279,9 +297,13 @@ def _is_units(head: Head, at: int) -> bool:
     row = head.rows[at]
     if head.width > 1 and set(row) <= {"", "-"}:
         return True
-    if not head.words(at) or not all(_BRACKETED.fullmatch(row[i]) for i in head.texts):
-        typed = all(_UNIT.fullmatch(row[i]) and not re.search(r"\d", row[i]) for i in head.used)
-        labelled = re.fullmatch(r"(?i)units?|einheit|string|text|str", row[head.used[0]])
-        return head.words(at) >= 2 and typed and bool(labelled)
-    nameless = any(all(head.columns[i]) for i in head.texts)
-    return nameless or all(_UNIT.fullmatch(cell) or _BRACKETED.fullmatch(cell) for cell in row)
+    units = [row[i] for i in head.typed if row[i]]
+    if not head.words(at):
+        return False
+    if len(units) > 1 and all(map(_BRACKETED.fullmatch, units)):
+        return True
+    known = all(_UNIT.fullmatch(cell) or _BRACKETED.fullmatch(cell) for cell in row)
+    if all(_BRACKETED.fullmatch(row[i]) for i in head.texts):
+        nameless = any(all(head.columns[i]) for i in head.texts)
+        return known or (nameless and len(set(units)) > 1)
+    return known and bool(re.fullmatch(r"(?i)units?|einheit|string|text|str", row[head.used[0]]))

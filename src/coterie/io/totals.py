@@ -24,7 +24,8 @@ _STATISTICS = r"average|avg|mean|mittelwert|moyenne|median|min(imum)?|max(imum)?
 _LABEL = rf"(?i)\b({_SUMS}|{_STATISTICS})\b"
 _BARE_LABEL = re.compile(rf"(?i)(grand |overall )?({_SUMS})( général| general)?\W*")
 _FOOTNOTE = re.compile(
-    r"```|[#*©] ?\w+ |(sources?|notes?|exported|generated|printed|end of)\b.*\s|\(?\d+ rows?\b",
+    r"```|[#*©] ?\w+ |(sources?|notes?) ?[:\d]|(exported|generated|printed|end of)\b.*\s"
+    r"|\(?\d+ rows?\b",
     re.IGNORECASE,
 )
 

@@ -16,10 +16,10 @@ from coterie.io.spelling import FORMULA_START, as_text
 Writer = Callable[[BinaryIO], object]
 
 _SHEET_ROWS = 1_048_575
-# A signed number in any style, a duration or a bare dash: nothing that a spreadsheet would run.
+# A signed number in any style, a duration or bare signs: nothing that a spreadsheet would run.
 _HARMLESS = (
     r"^ *(?:[-+] ?\p{Sc}?[\d.,][\d.,'\s]*(?:[eE][-+]?\d+)? ?[%\p{Sc}]?"
-    r"|-\d+:\d\d:\d\d(?:\.\d+)?|-+) *$"
+    r"|-\d+:\d\d:\d\d(?:\.\d+)?|-[Ii]nf|[-+]+) *$"
 )
 
 

@@ -12,15 +12,20 @@ from coterie.cli import INTERRUPTED, main
 # Ctrl-C, `kill` and a closed terminal all unwind the command, so that its drafts are removed.
 _ENDINGS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 _received = [signal.SIGINT]
+_retries: list[Timer] = []
 
 
 def _interrupt(signum: int, frame: FrameType | None) -> None:
     """LLVM calls back into Python, where an exception would be lost. So the signal waits for it."""
     _received.append(ending := signal.Signals(signum))
+    # One retry at a time: a second interruption would break into the cleaning up after the first.
+    while _retries:
+        _retries.pop().cancel()
     modules = (caller.f_globals.get("__name__", "") for caller, _ in walk_stack(frame))
     if not any(module.startswith("llvmlite.binding") for module in modules):
         raise KeyboardInterrupt
-    Timer(0.001, interrupt_main, [ending]).start()
+    _retries.append(retry := Timer(0.001, interrupt_main, [ending]))
+    retry.start()
 
 
 def run() -> None:

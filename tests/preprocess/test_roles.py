@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils import estimator_checks
 from support.tables import customers
 
 from coterie import TablePreparer
@@ -62,9 +62,22 @@ def test_fit_and_compare_take_the_same_column_for_the_id():
     assert side.id == prepare(table).id_column == "account_key"
 
 
-@parametrize_with_checks([TablePreparer()])
+@estimator_checks.parametrize_with_checks([TablePreparer()])
 def test_the_preparer_passes_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_set_output_transform_polars,
+    ],
+)
+def test_the_preparer_names_its_output_as_scikit_learn_expects(check):
+    check("TablePreparer", TablePreparer())
 
 
 def test_the_preparer_refuses_an_array_of_another_width():

@@ -64,9 +64,10 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         self.preparation_ = prepared.preparation
         self.roles_ = {column.name: str(column.role) for column in prepared.columns}
         self.reasons_ = {column.name: column.reason for column in prepared.columns}
-        self.n_features_in_ = len(prepared.columns)
+        self._input_names = _own_columns(prepared.table)
+        self.n_features_in_ = len(self._input_names)
         if prepared.table.has_header:
-            self.feature_names_in_ = np.array(list(self.roles_), dtype=object)
+            self.feature_names_in_ = np.array(self._input_names, dtype=object)
         else:
             self.__dict__.pop("feature_names_in_", None)
         return self
@@ -74,16 +75,16 @@ class TablePreparer(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
         table = _read(X)
-        # Columns with names are matched by name, so only those without must be equally many.
-        named = table.has_header and hasattr(self, "feature_names_in_")
-        if not named and table.frame.width != self.n_features_in_:
-            raise InputError(
-                f"X has {table.frame.width} features, but TablePreparer is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        if not table.has_header:
-            names = dict(zip(table.frame.columns, self.roles_, strict=True))
-            table = replace(table, frame=table.frame.rename(names))
+        # Columns go by name where both tables have names, and otherwise by position.
+        if not (table.has_header and hasattr(self, "feature_names_in_")):
+            own = _own_columns(table)
+            if len(own) != self.n_features_in_:
+                raise InputError(
+                    f"X has {len(own)} features, but TablePreparer is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+            names = dict(zip(own, self._input_names, strict=True))
+            table = replace(table, frame=table.frame[own].rename(names))
         return np.ascontiguousarray(self.preparation_.apply(table).matrix)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
@@ -96,7 +97,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
                 )
             if list(getattr(self, "feature_names_in_", input_features)) != list(input_features):
                 raise ValueError("input_features is not equal to feature_names_in_.")
-            given = dict(zip(self.roles_, input_features, strict=True))
+            given = dict(zip(self._input_names, input_features, strict=True))
             names = [given.get(name, name) for name in names]
         return np.array(names, dtype=object)
 
@@ -104,6 +105,12 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+
+def _own_columns(table: Table) -> list[str]:
+    """Without the levels of a pandas index, which scikit-learn does not count as features."""
+    source = table.frame if table.pandas_source is None else table.pandas_source
+    return table.frame.columns[table.frame.width - source.shape[1] :]
 
 
 def _read(X: Any, least_rows: int = 1) -> Table:

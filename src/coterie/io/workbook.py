@@ -15,7 +15,6 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -36,7 +35,8 @@ def read_workbook(data: bytes, name: str, wanted: str | None) -> Grid:
         title = _choose_sheet(book, wanted)
         sheet = book.load(title)
         rows = book.rows(sheet)
-        notes = [*_fill_merged(sheet, rows), *book.formula_notes(title)]
+        notes = _fill_merged(sheet, rows) if book.tells_merges else []
+        notes += book.formula_notes(title)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{name} is damaged, or is not a workbook ({cause}).") from None
@@ -54,13 +54,14 @@ class _Book:
     """Calamine's reading, and what only the XML of an xlsx file tells."""
 
     def __init__(self, data: bytes, name: str) -> None:
-        self.name, self._parts = name, {}
+        self.name, self._parts, self.tells_merges = name, {}, True
         self._loaded: dict[str, CalamineSheet] = {}
         if data.startswith(b"PK"):
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             size = sum(part.file_size for part in self._archive.infolist())
             check_limit(name, size, MAX_BYTES, "bytes unpacked")
             self._parts = _sheet_parts(self._archive)
+            self.tells_merges = "content.xml" not in self._archive.namelist()  # not for ods
         self.reader = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def load(self, title: str) -> CalamineSheet:
@@ -71,7 +72,7 @@ class _Book:
                 row = max(int(row) for _, row in cells)
                 what = f"cells on sheet {quoted(title)}, up to {column.decode()}{row}"
                 check_limit(self.name, _column_number(column) * row, MAX_SHEET_CELLS, what)
-            merges = not self._is_ods()
+            merges = self.tells_merges
             self._loaded[title] = self.reader.get_sheet_by_name(title, load_merged_cells=merges)
         return self._loaded[title]
 
@@ -97,9 +98,6 @@ class _Book:
             f"Took {counted(len(places), 'formula')} with no stored result for gaps{first}. To "
             "get the results, open the workbook in a spreadsheet program and save it."
         ]
-
-    def _is_ods(self) -> bool:
-        return hasattr(self, "_archive") and "content.xml" in self._archive.namelist()
 
     def _far_cells(self, title: str) -> list[tuple[bytes, bytes]] | None:
         """The filled cells' places, if the sheet's extent, which counts blanks, is too large."""
@@ -163,13 +161,9 @@ def _choose_sheet(book: _Book, wanted: str | None) -> str:
 
 def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]]) -> list[str]:
     """A cell merged over several rows belongs to each. Across columns, it is in the first."""
-    try:
-        merges = sheet.merged_cell_ranges if rows else []
-    except (MergedCellsNotSupported, CalamineError):
-        return []
     top, left = sheet.start or (0, 0)
     filled = []
-    for (row, column), (last, _) in merges:
+    for (row, column), (last, _) in sheet.merged_cell_ranges:
         if 0 <= row - top < len(rows) and 0 <= column - left < sheet.width:
             filled.append(row + 1)
             for below in rows[row - top + 1 : last - top + 1]:

@@ -51,7 +51,7 @@ def test_clusters_that_rounding_hides_are_refused():
         FuzzyCMeans(3).fit([[0.0], [1.0], [1e30]])
 
 
-def test_copies_of_one_far_row_are_an_outpost():
+def test_copies_of_one_far_row_are_a_rare_cluster():
     X = np.vstack([np.random.default_rng(0).normal(size=(20_000, 8)), np.full(8, 100.0)])
     weights = np.append(np.ones(20_000), 30)
     assert np.flatnonzero(find_rare_clusters(X, weights, 2000).locate(X) >= 0).tolist() == [20_000]

@@ -136,9 +136,21 @@ def as_coordinates(points: PointSet) -> Floats:
     """
     if isinstance(points, Coordinates):
         return points.rows
-    placed = np.empty((len(points), min(_LANDMARKS, len(points))))
-    gaps, landmark = np.full(len(points), np.inf), 0
-    for column in placed.T:
-        column[:] = points.distances(points.take(slice(landmark, landmark + 1)))[:, 0]
-        landmark = int(np.minimum(gaps, column, out=gaps).argmax())
+
+    def distances_to(row: int) -> Floats:
+        return points.distances(points.take(slice(row, row + 1)))[:, 0]
+
+    placed = farthest_first(distances_to, len(points), min(_LANDMARKS, len(points)))
     return placed / (placed.max() or 1.0)
+
+
+def farthest_first(distances_to: Callable[[int], Floats], n_rows: int, count: int) -> Floats:
+    """(n_rows, count): distances to row 0, then to rows that are each farthest from all before.
+
+    This is the traversal of Gonzalez (Theoretical Computer Science 38, 1985).
+    """
+    distances, nearest, row = np.empty((n_rows, count)), np.full(n_rows, np.inf), 0
+    for column in distances.T:
+        column[:] = own = distances_to(row)
+        row = int(np.minimum(nearest, own, out=nearest).argmax())
+    return distances

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import numpy as np
 
+from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.explain.rules import GroupRule, find_rule
 from coterie.preprocess.columns import Column
 from coterie.preprocess.encoders.base import Trait
 from coterie.preprocess.encoders.categories import level_traits
-from coterie.preprocess.impute import spread_rows
 from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coterie.cluster.prototypes.transform import principal_axes
+from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
-from coterie.preprocess.impute import spread_rows
 
 _SAMPLE = 20_000
 
@@ -27,11 +28,11 @@ class Projection:
         if n_features <= dimensions:
             return cls(np.zeros(n_features), np.eye(n_features, dimensions), 1.0)
         sample = matrix[spread_rows(matrix, _SAMPLE)]
-        variances, axes = np.linalg.eigh(np.cov(sample, rowvar=False, ddof=0))
-        axes = axes[:, : -dimensions - 1 : -1]
-        axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimensions)])
-        kept = variances[-dimensions:].sum() / (variances.sum() or 1)
-        return cls(sample.mean(axis=0), axes, float(kept))
+        found, deviations = principal_axes(sample, np.ones(len(sample)), dimensions)
+        axes = np.pad(found.T, ((0, 0), (0, dimensions - len(found))))
+        axes *= np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimensions)])
+        kept = (deviations**2).sum() / (sample.var(axis=0).sum() or 1)
+        return cls(sample.mean(axis=0), axes, round(float(kept), 9))
 
     def __call__(self, matrix: Floats) -> Floats:
         return (matrix - self.origin) @ self.axes

@@ -5,20 +5,11 @@ A column's median often lies between the groups, where the filled rows would for
 
 import numpy as np
 
+from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
 
 _DONORS = 200
-
-
-def spread_rows(matrix: Floats, count: int, among: Ints | None = None) -> Ints:
-    """Up to `count` rows from all over the data, chosen by their values and not their order."""
-    position = np.zeros(len(matrix))
-    for index, column in enumerate(matrix.T):
-        position += column * np.cos(index + 1.0)
-    rows = np.arange(len(matrix)) if among is None else among
-    ranks = np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)
-    return rows[np.argsort(position[rows])[ranks]]
 
 
 def choose_donors(matrix: Floats, complete: Ints) -> Floats:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from coterie.cluster.assignment import Assigner
+from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Bools, Floats
 from coterie.core.wording import counted, quoted
 from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
-from coterie.preprocess.impute import spread_rows
 from coterie.preprocess.prepare import Preparation
 from coterie.tables.fit import Fit
 from coterie.tables.results import UNFAMILIAR, Results, preparation_flags

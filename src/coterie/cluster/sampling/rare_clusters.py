@@ -8,6 +8,7 @@ from coterie.cluster.assignment import Assignment, cluster_means, compacted
 from coterie.cluster.sampling.coreset import summarize
 from coterie.core.arrays import Floats, Ints
 from coterie.distances import Coordinates, Metric
+from coterie.distances.composite import farthest_first
 from coterie.parallel import map_blocks
 
 SEEN = 40  # a cluster with this many rows in the sample can speak for itself
@@ -88,21 +89,17 @@ def _seeds(points: Coordinates, weights: Floats, most: int) -> tuple[Floats, Flo
     if points.uses_products:  # a summary cuts along one feature at a time, which parts little here
         step = 1 + len(points) // _TRAVERSED_ROWS
         some = points.take(slice(None, None, step))
-        found.append(_small_cells(some, _farthest_first(some.rows), most // step))
+        found.append(_small_cells(some, _far_apart_cells(some.rows), most // step))
     centers, spreads = zip(*found, strict=True)
     return np.vstack(centers), np.concatenate(spreads)
 
 
-def _farthest_first(X: Floats) -> Ints:
+def _far_apart_cells(X: Floats) -> Ints:
     """Cells around rows of which each is the farthest from all those before it."""
     X = (X - X.mean(axis=0)).astype(np.float32)
-    norms, row = np.einsum("ij,ij->i", X, X), 0
-    nearest, cells = np.full(len(X), np.inf), np.zeros(len(X), np.int64)
-    for cell in range(_CELLS // 2):
-        squares = norms + norms[row] - 2 * (X @ X[row])
-        cells[squares < nearest] = cell
-        row = int(np.minimum(nearest, squares, out=nearest).argmax())
-    return cells
+    norms = np.einsum("ij,ij->i", X, X)
+    squares = farthest_first(lambda row: norms + norms[row] - 2 * (X @ X[row]), len(X), _CELLS // 2)
+    return squares.argmin(axis=1)
 
 
 def _small_cells(points: Coordinates, cells: Ints, most: int) -> tuple[Floats, Floats]:

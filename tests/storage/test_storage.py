@@ -1,7 +1,9 @@
 import contextlib
 import io
 import json
+import re
 import shutil
+import warnings
 import zipfile
 from dataclasses import fields
 from pathlib import Path
@@ -139,6 +141,13 @@ def test_a_signed_file_with_a_wrong_value_is_refused(tmp_path, field, value):
     )
     with pytest.raises(InputError, match="damaged"):
         coterie.load(rewritten(path, {"model.json": json.dumps(content).encode()}, sign=True))
+
+
+def test_a_scale_that_makes_values_overflow_is_refused(saved):
+    content = re.sub(rb'"spread": [^,]+', b'"spread": 1e-320', parts_of(saved)["model.json"])
+    model = coterie.load(rewritten(saved, {"model.json": content}, sign=True))
+    with warnings.catch_warnings(action="ignore"), pytest.raises(InputError, match="overflow"):
+        model.predict(customers())
 
 
 def test_a_model_holds_no_ids_and_no_free_text(saved):

@@ -15,7 +15,7 @@ from coterie.metrics.labels import Groups, Labels, Names, ranked, sorted_groups
 from coterie.metrics.matching import accuracy, best_cells
 from coterie.metrics.pairs import PairCounts
 from coterie.metrics.table import (
-    Contingency,
+    CellCounts,
     encode_pair,
     paired_blocks,
     tabulate,
@@ -70,7 +70,7 @@ class ContingencyTable:
     a_groups: Ints
     b_groups: Ints
     counts: Ints
-    _table: Contingency
+    _table: CellCounts
 
     @cached_property
     def matched_cells(self) -> Ints:
@@ -181,7 +181,7 @@ def compare(a: Labels, b: Labels) -> dict[str, Any]:
     return _all_scores(table, best_cells(table))
 
 
-def named_score(name: str, table: Contingency) -> float:
+def named_score(name: str, table: CellCounts) -> float:
     """The one score that `compare` lists under this name."""
     if name in _PAIR_SCORES:
         return _PAIR_SCORES[name](PairCounts.of(table))
@@ -192,7 +192,7 @@ def named_score(name: str, table: Contingency) -> float:
     raise ValueError(f"score must be a function or one of {', '.join(SCORE_NAMES)}; not {name!r}.")
 
 
-def _all_scores(table: Contingency, matched_cells: Ints) -> dict[str, Any]:
+def _all_scores(table: CellCounts, matched_cells: Ints) -> dict[str, Any]:
     pairs, information = PairCounts.of(table), Information.of(table)
     return {
         "n_rows": table.total,

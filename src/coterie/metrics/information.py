@@ -9,7 +9,7 @@ import numpy as np
 from coterie.core.arrays import Ints
 from coterie.metrics.expectation import expected_conditional_entropies
 from coterie.metrics.labels import Labels, encode
-from coterie.metrics.table import Contingency, from_matrix, tabulate
+from coterie.metrics.table import CellCounts, from_matrix, tabulate
 from coterie.parallel.distributed import is_dask
 
 _AVERAGES: dict[str, Callable[[float, float], float]] = {
@@ -31,10 +31,10 @@ class Information(NamedTuple):
     predicted: float
     true_given_predicted: float
     predicted_given_true: float
-    table: Contingency
+    table: CellCounts
 
     @classmethod
-    def of(cls, table: Contingency) -> "Information":
+    def of(cls, table: CellCounts) -> "Information":
         counts, n = table.counts, table.total
         return cls(
             _entropy_of_sizes(table.row_sizes, n),
@@ -109,7 +109,7 @@ def _average(method: str) -> Callable[[float, float], float]:
     return _AVERAGES[method]
 
 
-def _read_contingency(matrix: Any) -> Contingency:
+def _read_contingency(matrix: Any) -> CellCounts:
     from scipy.sparse import csr_array
 
     if np.ndim(matrix) != 2:

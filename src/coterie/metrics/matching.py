@@ -4,10 +4,10 @@ import numpy as np
 
 from coterie.core.arrays import Bools, Ints
 from coterie.metrics.labels import Labels
-from coterie.metrics.table import Contingency, tabulate
+from coterie.metrics.table import CellCounts, tabulate
 
 
-def best_cells(table: Contingency) -> Ints:
+def best_cells(table: CellCounts) -> Ints:
     """The positions in the table of a heaviest set of cells that share no row and no column."""
     rows, columns, counts = table.rows, table.columns, table.counts
     # A cell that outweighs the best other cells of its row and its column together can replace
@@ -26,7 +26,7 @@ def best_cells(table: Contingency) -> Ints:
     return np.sort(np.concatenate([settled, chosen]))
 
 
-def accuracy(table: Contingency, matched_cells: Ints) -> float:
+def accuracy(table: CellCounts, matched_cells: Ints) -> float:
     """The share of rows that lie in the matched cells."""
     return int(table.counts[matched_cells].sum()) / table.total
 

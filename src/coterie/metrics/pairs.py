@@ -8,7 +8,7 @@ import numpy as np
 from coterie.core.arrays import Ints
 from coterie.core.jit import inlined, kernel
 from coterie.metrics.labels import Labels
-from coterie.metrics.table import Contingency, tabulate
+from coterie.metrics.table import CellCounts, tabulate
 
 
 class PairCounts(NamedTuple):
@@ -20,7 +20,7 @@ class PairCounts(NamedTuple):
     every: int
 
     @classmethod
-    def of(cls, table: Contingency) -> "PairCounts":
+    def of(cls, table: CellCounts) -> "PairCounts":
         together = _count_pairs(table.counts, table.row_sizes, table.column_sizes)
         return cls(*together, table.total * (table.total - 1) // 2)
 

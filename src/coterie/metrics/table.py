@@ -20,7 +20,7 @@ _MOST_ROWS = np.iinfo(np.int32).max
 _ROLES = "The first labeling", "The second labeling"
 
 
-class Contingency(NamedTuple):
+class CellCounts(NamedTuple):
     """The cells that are not empty, row after row. Rows and columns may have size 0."""
 
     starts: Ints
@@ -64,7 +64,7 @@ def _check_length(n_rows: int) -> None:
         raise ValueError(f"At most {_MOST_ROWS:,} rows can be compared, not {n_rows:,}.")
 
 
-def tabulate(labels_true: Labels, labels_pred: Labels) -> Contingency:
+def tabulate(labels_true: Labels, labels_pred: Labels) -> CellCounts:
     """The table of two labelings, with their groups in no particular order."""
     if is_dask(labels_true, labels_pred):
         return tabulate_blocks(paired_blocks(labels_true, labels_pred))[0]
@@ -77,7 +77,7 @@ def paired_blocks(labels_true: Labels, labels_pred: Labels) -> DaskBlocks:
     return blocks
 
 
-def tabulate_blocks(blocks: DaskBlocks) -> tuple[Contingency, Names, Names]:
+def tabulate_blocks(blocks: DaskBlocks) -> tuple[CellCounts, Names, Names]:
     """The exact table of two Dask labelings, and the sorted labels of its rows and columns."""
     a_names, b_names, rows, columns, counts = blocks.reduce(_cells_of_block, merge_cells)
     return from_matrix(counts, rows, columns), a_names, b_names
@@ -89,7 +89,7 @@ def _cells_of_block(span: slice, *labelings: Labels) -> Cells:
     return merge_cells([Cells(a.names, b.names, table.rows, table.columns, table.counts)])
 
 
-def tally(a: Codes, b: Codes) -> Contingency:
+def tally(a: Codes, b: Codes) -> CellCounts:
     """The table of two numbered labelings, in time and memory linear in the rows."""
     n_rows, n_cells = len(a.values), a.span * b.span
     if n_cells > min(4 * n_rows + 1024, _MOST_DENSE_CELLS):
@@ -102,16 +102,16 @@ def tally(a: Codes, b: Codes) -> Contingency:
             return _count_cells(a.values[rows], a.low, a.span, b.values[rows], b.low, b.span)
 
         dense = reduce(np.add, map_blocks(count_block, n_rows, _block_rows(n_rows, n_cells)))
-    return Contingency(*_compress(dense), n_rows)
+    return CellCounts(*_compress(dense), n_rows)
 
 
-def from_matrix(counts: Ints, rows: Ints, columns: Ints) -> Contingency:
+def from_matrix(counts: Ints, rows: Ints, columns: Ints) -> CellCounts:
     """The table that has the given positive cells, which are listed row after row."""
     starts = np.concatenate([[0], np.cumsum(np.bincount(rows))])
     row_sizes, column_sizes = (
         np.bincount(lines, counts).astype(counts.dtype) for lines in (rows, columns)
     )
-    return Contingency(starts, columns, counts, row_sizes, column_sizes, counts.sum().item())
+    return CellCounts(starts, columns, counts, row_sizes, column_sizes, counts.sum().item())
 
 
 def _block_rows(n_rows: int, n_counters: int) -> int:
@@ -119,7 +119,7 @@ def _block_rows(n_rows: int, n_counters: int) -> int:
     return max(BLOCK_ROWS, n_counters, -(-n_rows // _MOST_BLOCKS))
 
 
-def _tally_by_sorting(a: Codes, b: Codes) -> Contingency:
+def _tally_by_sorting(a: Codes, b: Codes) -> CellCounts:
     n_rows = len(a.values)
     block_rows = _block_rows(n_rows, a.span)
     sizes = np.array(
@@ -137,7 +137,7 @@ def _tally_by_sorting(a: Codes, b: Codes) -> Contingency:
     map_blocks(sort_block, n_rows, block_rows)
     starts, column_sizes = _merge_repeats(columns, counts, row_sizes, b.span)
     n_cells = starts[-1]
-    return Contingency(starts, columns[:n_cells], counts[:n_cells], row_sizes, column_sizes, n_rows)
+    return CellCounts(starts, columns[:n_cells], counts[:n_cells], row_sizes, column_sizes, n_rows)
 
 
 @kernel

@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from coterie.cluster.assignment import Assigner
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Bools, Floats
-from coterie.core.wording import counted, quoted
+from coterie.core.wording import InputError, counted, quoted
 from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
 from coterie.preprocess.prepare import Preparation
@@ -72,6 +72,8 @@ class Model:
         features = self.preparation.apply(table)
         for encoder in self.preparation.encoders:
             encoder.check(table, features.parsed, same_units)
+        if not np.isfinite(features.matrix).all():
+            raise InputError(f"The values of {table.name} overflow on the model's scales.")
         matrix = features.usable_matrix()
         unfamiliar = np.flatnonzero(features.usable)[self.novelty.excludes(matrix)]
         flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}

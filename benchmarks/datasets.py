@@ -69,3 +69,28 @@ def for_hints(dataset, seed=0):
     y = dataset.references[0]
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(y > 0))[:1500]
     return Dataset(dataset.name, dataset.X[rows], [y[rows]])
+
+
+def numeric(data):
+    """The real tables of numbers, in their own units."""
+    for file in sorted(Path(data).glob("numeric/*.npz")):
+        arrays = np.load(file)
+        yield Dataset(file.stem, arrays["X"].astype(float), [_classes(arrays["y"])])
+
+
+def mixed(data):
+    """The real files of numbers and categories: each one's path and classes."""
+    for file in sorted(Path(data).glob("mixed/*.csv")):
+        yield file, _classes(pl.read_csv(file, infer_schema=False)["class"].fill_null(""))
+
+
+def texts(data):
+    """The sets of short texts: each one's embeddings, and its texts."""
+    for file in sorted(Path(data).glob("texts/*.csv")):
+        frame = pl.read_csv(file, infer_schema=False)
+        X = np.load(file.with_suffix(".npy")).astype(np.float32)
+        yield Dataset(file.stem, X, [_classes(frame["class"])]), frame["text"]
+
+
+def _classes(values):
+    return np.unique(np.asarray(values), return_inverse=True)[1] + 1

@@ -1,0 +1,59 @@
+"""One account of whether there are groups, for any method and any number of columns.
+
+One cloud may have any skew, tails, counts or correlations. There are groups if a column has a
+valley, if a flag goes with other columns, or if the columns depend on each other in a way that no
+single elliptical cloud explains.
+"""
+
+import numpy as np
+
+from coterie.cluster.sampling.sample import draw
+from coterie.cluster.structure.dependence import mixture_evidence
+from coterie.cluster.structure.screening import (
+    CERTAIN_TIE,
+    CERTAIN_VALLEY,
+    Screening,
+    screen,
+)
+from coterie.core.arrays import Floats
+
+TESTED_ROWS = 2000
+# What one cloud can gain from a mixture, in nats: by chance, and for each row as the model is rough.
+CHANCE, MISFIT = 2.5, 0.02
+DECISIVE = 6.0  # nats, beyond which the tests stop
+_FEW_LEVELS = 30
+
+
+def tested_rows(X: Floats, weights: Floats) -> Floats:
+    """A sample of distinct rows. Copies count only on a coarse grid, where chance makes them."""
+    rows, counts = draw(weights, TESTED_ROWS, np.random.default_rng(0))
+    X = X[rows]
+    if np.ptp(counts) == 0:
+        return X
+    levels = np.count_nonzero(np.diff(np.sort(X, axis=0), axis=0), axis=0).max() + 1
+    if levels > max(_FEW_LEVELS, len(X) / 4):
+        return X
+    counts = counts / counts.min()
+    total = min(TESTED_ROWS, int(counts.sum()))
+    return X[np.searchsorted(np.cumsum(counts), (np.arange(total) + 0.5) * counts.sum() / total)]
+
+
+def group_evidence(screening: Screening) -> float:
+    """By how much the strongest sign of groups passes what one cloud can show; about nats."""
+    evidence = max(
+        screening.valleys.max() - CERTAIN_VALLEY,
+        2 * (screening.ties[screening.flags].max(initial=0) - CERTAIN_TIE),
+    )
+    if evidence < DECISIVE:
+        allowance = CHANCE + MISFIT * len(screening.smooth)
+        evidence = max(
+            evidence, mixture_evidence(screening.smooth, allowance + DECISIVE) - allowance
+        )
+    return float(evidence)
+
+
+def has_groups(X: Floats, weights: Floats) -> bool:
+    """For distinct rows (n_rows, n_columns) with their weights."""
+    X = tested_rows(X, weights)
+    X = X[:, np.ptp(X, axis=0) > 0]
+    return X.size > 0 and group_evidence(screen(X)) > 0

@@ -1,3 +1,4 @@
+import pickle
 from inspect import signature
 
 import numpy as np
@@ -30,6 +31,7 @@ def test_a_folder_gives_what_its_rows_give_as_one_frame(tmp_path, options):
         part.write_parquet(folder / f"{index}.parquet")
     whole = coterie.fit_table(frame, **options)
     parts = coterie.fit_table(folder, output=tmp_path / "first.parquet", **options)
+    parts = pickle.loads(pickle.dumps(parts))
     assert parts.rows.columns == whole.rows.columns
     assert same_partition(parts.labels, whole.labels)
     assert parts.labels[60] == -1

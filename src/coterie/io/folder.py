@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -101,7 +102,7 @@ class Folder:
 
         pieces, sizes = self.pieces, sizes or [piece.n_rows for piece in self.pieces]
         numbers = [dask.delayed(tuple, pure=False)([index]) for index in range(len(pieces))]
-        return DaskBlocks(numbers, sizes).derive(lambda _, index: (read(pieces[index]),))
+        return DaskBlocks(numbers, sizes).derive(partial(_read_block, read, pieces))
 
     def map(self, work: Callable[[Piece], Any]) -> list[Any]:
         return self.blocks(work).map(lambda _, result: result)
@@ -136,6 +137,10 @@ class Folder:
             return table.frame[positions[within(positions, span)] - span.start]
 
         return self.gathered(self.blocks(Piece.read).map(pick), positions)
+
+
+def _read_block(read: Callable[[Piece], Any], pieces: list[Piece], _: slice, index: int) -> Any:
+    return (read(pieces[index]),)
 
 
 def _bundle(*blocks: Any) -> tuple[Any, ...]:

@@ -5,7 +5,7 @@ The method sees only usable rows. A row's position among them is its rank.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from operator import add
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from coterie.cluster.distributed import fit_distributed
 from coterie.cluster.inputs import Supervision
 from coterie.cluster.registry import METHODS, Ability
 from coterie.cluster.result import ClusterResult
-from coterie.core.arrays import Ints
+from coterie.core.arrays import Floats, Ints
 from coterie.io.folder import Folder, Piece
 from coterie.io.hints import Hint, WrittenHints
 from coterie.io.ids import RowIds
@@ -84,7 +84,7 @@ def fit_folder(
     same, apart, _ = hint_pairs(hints or [], rows, ids)
     pairs = Supervision(ranks[rows[same]], ranks[rows[apart]])
 
-    blocks = folder.blocks(lambda piece: preparation.apply(piece.read()).usable_matrix(), sizes)
+    blocks = folder.blocks(partial(_usable_matrix, preparation), sizes)
     with in_users_terms(hints, ids, dict(zip(ranks[rows], rows, strict=True))):
         fitted = fit_distributed(METHODS[settings.method], blocks, params, pairs)
 
@@ -101,6 +101,10 @@ def fit_folder(
         tally,
         labeller,
     )
+
+
+def _usable_matrix(preparation: Preparation, piece: Piece) -> Floats:
+    return preparation.apply(piece.read()).usable_matrix()
 
 
 def _survey(

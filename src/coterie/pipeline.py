@@ -85,6 +85,7 @@ def fit_table(
     measurement: Names = None,
     category: Names = None,
     use_categories: bool | None = None,
+    scale: str = "auto",
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -101,7 +102,7 @@ def fit_table(
 
     - the method: `method`, `clusters`, `metric`, `p`, `seed`, `jobs`, `memberships`;
     - hints: `hints` (a file, or a frame of `a`, `b` and `relation`), `hints_may_be_wrong`;
-    - columns: `id`, `ignore`, `measurement`, `category`, `use_categories`;
+    - columns: `id`, `ignore`, `measurement`, `category`, `use_categories`, `scale`;
     - reading: `encoding`, `separator`, `decimal`, `sheet`, `header`;
     - for a folder: `scheduler`;
     - files to write: `output`, `report`, `save`.

@@ -51,7 +51,6 @@ def ask(
     from coterie.io.table import Reading, take_options
     from coterie.io.write import check_format, check_outputs, write_files
     from coterie.preprocess.overrides import Overrides
-    from coterie.preprocess.prepare import prepare
     from coterie.tables.settings import Settings
 
     if web and not find_spec("flask"):
@@ -61,12 +60,14 @@ def ask(
     check_outputs([hints, output], [table])
     check_hints_name(hints)
     with working("Finding groups"):
+        from coterie.tables.category_trial import prepare_for
         from coterie.tables.conversation import Conversation
 
         read = read_table(table, take_options(Reading, given))
         check_format(output, read.frame.height)
-        prepared = prepare(read, take_options(Overrides, given))
-        conversation = Conversation(prepared, Settings(**given), hints, strategy)
+        overrides, settings = take_options(Overrides, given), Settings(**given)
+        prepared, _ = prepare_for(read, overrides, settings)
+        conversation = Conversation(prepared, settings, hints, strategy)
     with suppress(KeyboardInterrupt, EOFError):
         if web:
             from coterie.web import listen
@@ -101,6 +102,8 @@ def _fit_command() -> str:
     for option in context.command.params:
         value = context.params[str(option.name)]
         if option.name in ("table", "web", "port", "output", "strategy") or value is None:
+            continue
+        if context.get_parameter_source(str(option.name)) == click.core.ParameterSource.DEFAULT:
             continue
         if isinstance(value, bool):
             words += option.opts if value else option.secondary_opts

@@ -63,4 +63,10 @@ roles = _together(
         default=None,
         help="Whether categories help to find groups, or only describe them.",
     ),
+    click.option(
+        "--scale",
+        type=click.Choice(["auto", "each", "none"]),
+        default="auto",
+        help="Scale each column, or none. By default, columns that share a scale keep it.",
+    ),
 )

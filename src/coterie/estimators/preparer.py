@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from coterie.core.arrays import Floats
 from coterie.core.wording import InputError
 from coterie.io.read import read_table
-from coterie.io.table import Table
+from coterie.io.table import Table, take_options
 from coterie.preprocess.overrides import Names, Overrides
 from coterie.preprocess.prepare import prepare
 
@@ -30,6 +30,11 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         Columns whose role is not to be guessed.
     use_categories : bool, optional
         Whether categories become features. By default they do only where they are needed.
+    scale : {"auto", "each", "none"}
+        Whether each measurement gets a scale of its own. "auto" keeps one that they share.
+    discrete : bool
+        Whether categories become columns of 0 and 1, and counts stay whole, as `AutoCluster`
+        likes them. By default both are smoothed, so that no method cuts along their grid.
 
     Attributes
     ----------
@@ -52,15 +57,20 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         measurement: Names = None,
         category: Names = None,
         use_categories: bool | None = None,
+        scale: str = "auto",
+        discrete: bool = False,
     ) -> None:
         self.id = id
         self.ignore = ignore
         self.measurement = measurement
         self.category = category
         self.use_categories = use_categories
+        self.scale = scale
+        self.discrete = discrete
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        prepared = prepare(_read(X, least_rows=2), Overrides(**self.get_params()))
+        overrides = take_options(Overrides, self.get_params())
+        prepared = prepare(_read(X, least_rows=2), overrides, self.discrete)
         self.preparation_ = prepared.preparation
         self.roles_ = {column.name: str(column.role) for column in prepared.columns}
         self.reasons_ = {column.name: column.reason for column in prepared.columns}

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from coterie.core.wording import InputError, quoted
+from coterie.core.wording import InputError, listed, quoted
+from coterie.distances.scales import SCALES
 from coterie.io.table import Table
 from coterie.preprocess.columns import Role
 
@@ -19,6 +20,11 @@ class Overrides:
     measurement: Names = None
     category: Names = None
     use_categories: bool | None = None
+    scale: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.scale not in SCALES:
+            raise InputError(f"There is no scale {quoted(self.scale)}, only {listed(SCALES)}.")
 
     def roles(self, table: Table) -> dict[str, Role]:
         given: dict[str, Role] = {}

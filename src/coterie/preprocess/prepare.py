@@ -7,12 +7,14 @@ import numpy as np
 
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
+from coterie.core.parameters import MOST_FEATURES
 from coterie.core.wording import InputError, counted, listed, quoted
 from coterie.io.numbers import Numbers
 from coterie.io.spelling import name_key
 from coterie.io.table import Table
 from coterie.parallel import map_blocks
 from coterie.preprocess.columns import Column, level_codes
+from coterie.preprocess.components import Components
 from coterie.preprocess.encoders import ENCODERS
 from coterie.preprocess.encoders.base import Encoder, Offer, ParsedColumns
 from coterie.preprocess.impute import choose_donors, fill_gaps
@@ -53,6 +55,7 @@ class Preparation:
 
     encoders: tuple[Encoder, ...]
     donors: Floats  # (m, d): the prepared rows from which missing features are imputed
+    components: Components | None = None  # the last step, for very many features
 
     @property
     def columns(self) -> list[str]:
@@ -60,12 +63,21 @@ class Preparation:
 
     @property
     def feature_names(self) -> list[str]:
+        if self.components:
+            return [f"component_{axis + 1}" for axis in range(len(self.components.axes))]
         return [name for encoder in self.encoders for name in encoder.feature_names]
 
     @lazy
     def encoder_of(self) -> dict[str, Encoder]:
         """By the name of each column that was used."""
         return {name: encoder for encoder in self.encoders for name in encoder.columns}
+
+    def features_of(self, kind: type[Encoder]) -> Bools:
+        """Which columns of the matrix are this kind's alone."""
+        if self.components:
+            return np.zeros(len(self.components.axes), dtype=bool)
+        widths = [len(encoder.feature_names) for encoder in self.encoders]
+        return np.repeat([isinstance(encoder, kind) for encoder in self.encoders], widths)
 
     def apply(self, table: Table) -> Features:
         """Prepare another table, whose columns are matched by name."""
@@ -77,7 +89,12 @@ class Preparation:
         parsed = {name: own for one in self.encoders for name, own in one.parse(table).items()}
         features = _encode(self.encoders, parsed, table.frame.height)
         fill_gaps(features.matrix, _incomplete_rows(features), self.donors)
-        return features
+        return self.reduced(features)
+
+    def reduced(self, features: Features) -> Features:
+        if self.components is None:
+            return features
+        return replace(features, matrix=self.components(features.matrix))
 
 
 @dataclass(frozen=True)
@@ -101,14 +118,20 @@ class Prepared:
         return replace(self, table=table, columns=columns, features=features)
 
 
-def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
+def prepare(table: Table, overrides: Overrides | None = None, discrete: bool = False) -> Prepared:
+    """`discrete` keeps flags and counts as they are, for a method that copes with them."""
     overrides = overrides or Overrides()
     if table.frame.height < 2:
         raise InputError(f"{table.name} has only one row. Finding groups takes at least two.")
-    columns = assign_roles(table, overrides.roles(table))
+    return prepare_columns(table, assign_roles(table, overrides.roles(table)), overrides, discrete)
+
+
+def prepare_columns(
+    table: Table, columns: list[Column], overrides: Overrides, discrete: bool
+) -> Prepared:
     # By name, so that the order of the columns cannot settle a tie.
     by_name = sorted(columns, key=lambda column: (name_key(column.name), column.name))
-    encoders, parsed = _fit_encoders(Offer(table, by_name, overrides, 0))
+    encoders, parsed = _fit_encoders(Offer(table, by_name, overrides, 0, discrete))
     if not encoders:
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
         raise InputError(
@@ -123,7 +146,11 @@ def prepare(table: Table, overrides: Overrides | None = None) -> Prepared:
     fill_gaps(features.matrix, incomplete, donors)
     likeliest = next(iter(naming_columns(columns)), None)
     id_column = table.require(overrides.id) if overrides.id else likeliest
-    return Prepared(table, columns, id_column, Preparation(encoders, donors), features)
+    too_wide = features.matrix.shape[1] > MOST_FEATURES
+    preparation = Preparation(
+        encoders, donors, Components.of(features.matrix) if too_wide else None
+    )
+    return Prepared(table, columns, id_column, preparation, preparation.reduced(features))
 
 
 def _fit_encoders(offer: Offer) -> tuple[tuple[Encoder, ...], ParsedColumns]:

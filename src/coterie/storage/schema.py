@@ -21,8 +21,10 @@ from coterie.cluster.prototypes.transform import Transform
 from coterie.cluster.sampling.rare_clusters import RareClusters
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import WeightedSum
+from coterie.preprocess.components import Components
 from coterie.preprocess.encoders import ENCODERS
 from coterie.preprocess.encoders.categories import CategoryEncoder, Coding
+from coterie.preprocess.encoders.indicators import Indicators
 from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale
 from coterie.preprocess.prepare import Preparation
 from coterie.tables.model import Model, NoveltyCheck
@@ -45,9 +47,11 @@ def _record(holder: type, names: str, **renamed: str) -> Record:
 _RECORDS = {
     "table_model": _record(Model, "method n_clusters preparation assigner", territory="novelty"),
     "table_territory": _record(NoveltyCheck, "landmarks reach"),
-    "table_preparation": _record(Preparation, "encoders donors"),
+    "table_preparation": _record(Preparation, "encoders donors components"),
+    "components": _record(Components, "origin axes"),
+    "category_indicators": _record(Indicators, "name keys slots features has_rare"),
     "measurements": _record(MeasurementEncoder, "scales"),
-    "table_scale": _record(Scale, "name unit step knee centre spread small usual large"),
+    "table_scale": _record(Scale, "name unit step knee centre spread small usual large shared"),
     "categories": _record(CategoryEncoder, "codings blur"),
     "table_coding": _record(Coding, "name keys points has_rare"),
     "composed": _record(Composed, "view inner means numbers", outposts="rare_clusters"),

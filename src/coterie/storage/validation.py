@@ -55,8 +55,12 @@ def check_model(model: Model) -> None:
     preparation, novelty = model.preparation, model.novelty
     _require(all(one.columns and one.is_consistent() for one in preparation.encoders), "an encoder")
     _require(len(set(preparation.columns)) == len(preparation.columns), "the columns")
-    width = len(preparation.feature_names)
+    width = sum(len(one.feature_names) for one in preparation.encoders)
     _require(width > 0 and _is_matrix(preparation.donors, width), "the donors")
+    if components := preparation.components:
+        _require(components.origin.shape == (width,), "the components' origin")
+        _require(_is_matrix(components.axes, width), "the components")
+        width = len(components.axes)
     _require(_is_matrix(novelty.landmarks, width) and novelty.reach > 0, "the landmarks")
     count = _n_clusters(model.assigner, width)
     # Hints can add clusters that no new row will join.

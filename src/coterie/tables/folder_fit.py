@@ -25,7 +25,8 @@ from coterie.io.ids import RowIds
 from coterie.io.table import Table
 from coterie.parallel.distributed import within
 from coterie.preprocess.overrides import Overrides
-from coterie.preprocess.prepare import Preparation, Prepared, prepare
+from coterie.preprocess.prepare import Preparation, Prepared
+from coterie.tables.category_trial import prepare_for
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms
 from coterie.tables.folder_write import Draft
 from coterie.tables.grouped import fitted_results
@@ -76,7 +77,8 @@ def fit_folder(
 ) -> tuple[Fit, Tally, FolderLabeller]:
     """Every row goes into the `draft` and the tally. The fit's table is the subsample."""
     params = settings.params(with_hints=written is not None)
-    prepared = prepare(folder.sample(np.random.default_rng(settings.seed or 0)), overrides)
+    sample = folder.sample(np.random.default_rng(settings.seed or 0))
+    prepared, _ = prepare_for(sample, overrides, settings)
     preparation = prepared.preparation
     sizes, named, ranks = _survey(folder, preparation, prepared.id_column, written)
     ids, rows = RowIds(named, prepared.id_column), np.flatnonzero(ranks >= 0)

@@ -51,6 +51,11 @@ class Settings:
         }
         return METHODS[self.method].params(**{k: v for k, v in wanted.items() if v is not None})
 
+    @property
+    def takes_discrete(self) -> bool:
+        """Whether the method weighs flags, and smooths counts, by itself."""
+        return self.method == "auto"
+
     def can(self, ability: Ability) -> bool:
         return METHODS[self.method].can(ability)
 

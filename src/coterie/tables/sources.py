@@ -18,7 +18,7 @@ from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
 from coterie.io.write import check_format, check_outputs, write_files
 from coterie.preprocess.overrides import Overrides
-from coterie.preprocess.prepare import prepare
+from coterie.tables.category_trial import prepare_for
 from coterie.tables.fit import Fit, fit_prepared
 from coterie.tables.folder_fit import FolderLabeller, fit_folder
 from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
@@ -102,9 +102,11 @@ class _TableSource:
     def fit(
         self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
     ) -> tuple[Fit, GroupedRows]:
-        prepared = prepare(self.table, overrides)
-        located = None if hints is None else hints.located(RowIds(self.table, prepared.id_column))
-        fit = fit_prepared(prepared, settings, located)
+        settings.params(with_hints=hints is not None)  # refuses options before any work
+        prepared, fit = prepare_for(self.table, overrides, settings)
+        if fit is None or hints is not None:
+            ids = RowIds(prepared.table, prepared.id_column)
+            fit = fit_prepared(prepared, settings, None if hints is None else hints.located(ids))
         return fit, GroupedTable(fit, self.inputs)
 
     def publish(self, grouped: GroupedRows, others: Files) -> None:

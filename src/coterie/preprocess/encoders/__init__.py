@@ -2,7 +2,8 @@
 
 from coterie.preprocess.encoders.base import Encoder
 from coterie.preprocess.encoders.categories import CategoryEncoder
+from coterie.preprocess.encoders.indicators import IndicatorEncoder
 from coterie.preprocess.encoders.measurements import MeasurementEncoder
 
 # Each takes its pick of the columns that those before it have left. The matrix has this order too.
-ENCODERS: tuple[type[Encoder], ...] = (MeasurementEncoder, CategoryEncoder)
+ENCODERS: tuple[type[Encoder], ...] = (MeasurementEncoder, IndicatorEncoder, CategoryEncoder)

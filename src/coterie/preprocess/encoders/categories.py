@@ -50,7 +50,9 @@ class CategoryEncoder(Encoder):
         wanted, n_others = offer.overrides.use_categories, offer.n_features
         found = [(column.name, column.levels) for column in offer.columns if column.levels]
         needed = wanted or not n_others
-        if not found or wanted is False or not (needed or len(found) >= max(3, 2 * n_others)):
+        if not found or wanted is False or offer.discrete:
+            return None
+        if not needed and len(found) < max(3, 2 * n_others):
             return None
         codes = [levels.codes for _, levels in found]
         points, agreement = embed(codes, [len(levels.keys) + 1 for _, levels in found])
@@ -102,8 +104,12 @@ class CategoryEncoder(Encoder):
 
 
 def _parsed(coding: Coding, codes: Ints) -> Parsed:
-    unseen = None if coding.has_rare else np.flatnonzero(codes == len(coding.keys))
-    return Parsed(codes, codes < 0, unseen)
+    return parsed_codes(codes, coding.keys, coding.has_rare)
+
+
+def parsed_codes(codes: Ints, keys: tuple[str, ...], has_rare: bool) -> Parsed:
+    """Where the fit met no rare value, any value but the `keys` is a new one."""
+    return Parsed(codes, codes < 0, None if has_rare else np.flatnonzero(codes == len(keys)))
 
 
 def level_traits(column: Column, inside: Ints, outside: Ints) -> list[Trait]:

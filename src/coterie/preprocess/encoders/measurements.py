@@ -1,7 +1,7 @@
 """Puts a measurement on a common scale, and notices when its unit has changed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,15 +9,17 @@ import numpy as np
 from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.core.wording import InputError, amount, printable, quoted, rounded
+from coterie.distances.scales import share_a_scale
 from coterie.io.numbers import Numbers, read_numbers
 from coterie.io.table import Table
 from coterie.preprocess.columns import Column
 from coterie.preprocess.encoders.base import Encoder, Offer, Parsed, ParsedColumns, Trait
-from coterie.preprocess.jitter import find_steps, offsets
+from coterie.preprocess.jitter import count_distinct, find_steps, offsets
 
 _SAMPLE = 10_000
 # Further out than this many deviations, distance grows by its logarithm alone.
 _REACH = 6.0
+_FEW_VALUES = 12
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Scale:
     """`knee` is where compression sets in, and `step` is the grid of the values; 0 means none.
 
     `small`, `usual` and `large` are the 1st, 50th and 99th percentiles of the values' sizes.
+    `shared` is the spread of all the columns together, if they keep one scale.
     """
 
     name: str
@@ -36,6 +39,10 @@ class Scale:
     small: float
     usual: float
     large: float
+    shared: float = 0.0
+
+    def feature(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.shared if self.shared else self.apply(values)
 
     def apply(self, values: Floats) -> Floats:
         scaled = _compress(values, self.knee) - self.centre
@@ -72,11 +79,19 @@ class MeasurementEncoder(Encoder):
         ]
         if not found:
             return None
-        steps = find_steps([ordered for _, _, ordered in found])
+        orders = [ordered for _, _, ordered in found]
+        steps = [0.0] * len(found) if offer.discrete else find_steps(orders)
+        shared = _keep_one_scale([numbers for _, numbers, _ in found], offer.overrides.scale)
         scales = tuple(
-            fit_scale(name, numbers.unit, step, ordered)
+            fit_scale(name, numbers.unit, step, ordered, _may_compress(ordered, offer, shared))
             for (name, numbers, ordered), step in zip(found, steps, strict=True)
         )
+        if shared:
+            spread = float(np.sqrt(np.mean([one.spread**2 for one in scales])))
+            scales = tuple(
+                replace(one, centre=float(ordered.mean()), shared=spread)
+                for one, ordered in zip(scales, orders, strict=True)
+            )
         return cls(scales), {name: _parsed(numbers) for name, numbers, _ in found}
 
     @property
@@ -98,11 +113,11 @@ class MeasurementEncoder(Encoder):
 
     def encode(self, values: Sequence[Floats], earlier: Floats, out: Floats) -> None:
         for index, scale in enumerate(self.scales):
-            out[:, index] = scale.apply(values[index])
+            out[:, index] = scale.feature(values[index])
         stepped = [(index, scale) for index, scale in enumerate(self.scales) if scale.step]
         shifts = offsets(out, len(stepped)) if stepped else []
         for (index, scale), shift in zip(stepped, shifts, strict=True):
-            out[:, index] = scale.apply(values[index] + scale.step * shift)
+            out[:, index] = scale.feature(values[index] + scale.step * shift)
 
     def traits(
         self, column: Column, parsed: Mapping[str, Parsed], inside: Ints, outside: Ints
@@ -127,6 +142,7 @@ class MeasurementEncoder(Encoder):
             np.isfinite([one.step, one.knee, one.centre, one.spread, one.usual]).all()
             and one.spread > 0
             and one.knee >= 0
+            and 0 <= one.shared < np.inf
             for one in self.scales
         )
 
@@ -140,10 +156,29 @@ class MeasurementEncoder(Encoder):
             _check_unit(table, scale, numbers)
 
     def treatment(self, name: str) -> str:
+        if self._scale_of[name].shared:
+            return "used, on one scale with the others (--scale each to change)"
         return "used, with its skew compressed" if self._scale_of[name].knee else "used"
 
     def standardized(self, name: str, values: Floats) -> Floats:
         return self._scale_of[name].apply(values)
+
+
+def _keep_one_scale(columns: Sequence[Numbers], wanted: str) -> bool:
+    if wanted != "auto" or len({numbers.unit for numbers in columns}) > 1:
+        return wanted == "none"
+    # The test looks at evenly spaced rows, so they are put in an order of their own.
+    position = sum(np.nan_to_num(one.values) * np.cos(i + 1.0) for i, one in enumerate(columns))
+    rows = np.argsort(position)[:: 1 + len(columns[0].values) // _SAMPLE]
+    sample = np.column_stack([numbers.values[rows] for numbers in columns])
+    gaps = np.isnan(sample)
+    means = np.nansum(sample, axis=0) / (~gaps).sum(axis=0).clip(1)
+    return share_a_scale(np.where(gaps, means, sample))
+
+
+def _may_compress(ordered: Floats, offer: Offer, shared: bool) -> bool:
+    """Among a few counts, a logarithm only opens a gulf between 0 and 1."""
+    return not shared and not (offer.discrete and count_distinct(ordered) <= _FEW_VALUES)
 
 
 def _parsed(numbers: Numbers) -> Parsed:
@@ -178,7 +213,7 @@ def _check_unit(table: Table, scale: Scale, numbers: Numbers) -> None:
     )
 
 
-def fit_scale(name: str, unit: str, step: float, ordered: Floats) -> Scale:
+def fit_scale(name: str, unit: str, step: float, ordered: Floats, may_compress: bool) -> Scale:
     """Works on sorted values, so that the order of the rows cannot change even a rounding."""
     sample = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _SAMPLE)).astype(int)]
     # Pulling in the outer hundredths tames outliers. Quartiles would misjudge a column with
@@ -186,7 +221,7 @@ def fit_scale(name: str, unit: str, step: float, ordered: Floats) -> Scale:
     edge = -(-len(sample) // 100) if len(sample) >= 20 else 0
     core = np.clip(sample, sample[edge], sample[-1 - edge])
     core = core if core[0] < core[-1] else ordered
-    knee = _find_knee(core)
+    knee = _find_knee(core) if may_compress else 0.0
     core = _compress(core, knee)
     sizes = np.abs(sample[sample != 0])
     small, usual, large = np.quantile(sizes, [0.01, 0.5, 0.99]).tolist() if len(sizes) else [0] * 3

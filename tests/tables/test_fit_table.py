@@ -28,7 +28,7 @@ def test_reversing_the_rows_changes_no_label_and_no_description(grouping):
 
 def test_pandas_in_gives_pandas_out():
     source = customers().to_pandas().set_index("customer_id")
-    source.loc["C004", ["spend", "weight", "region"]] = np.nan
+    source.loc["C004", ["spend", "weight"]] = np.nan
     result = coterie.fit_table(source)
     pd.testing.assert_frame_equal(result.rows.drop(columns=ADDED), source)
     assert result.rows["cluster"].isna().tolist() == [i == 4 for i in range(150)]

@@ -22,7 +22,7 @@ def test_abilities_and_defaults_are_those_of_the_estimator(method):
     assert estimator._params() == params
     arguments = signature(estimator.fit).parameters
     assert method.can(Ability.HINTS) == ("must_link" in arguments)
-    assert method.can(Ability.WEIGHTS) == ("sample_weight" in arguments)
+    assert "sample_weight" in arguments
     assert method.can(Ability.METRIC) == ("metric" in {field.name for field in fields(params)})
     assert method.can(Ability.MEMBERSHIPS) == hasattr(estimator, "predict_membership")
 

@@ -30,8 +30,10 @@ def test_a_code_for_missing_is_a_cluster_of_its_own(method, code, k):
 
 def test_a_far_row_outside_the_sample_takes_no_centre_from_the_others():
     X, labels = blobs(9000)
-    X[0, 1], labels[0] = 1e12, 3
-    assert adjusted_rand_score(labels, FuzzyCMeans().fit(X).labels_) == 1
+    X[0, 1] = 1e12
+    model = FuzzyCMeans().fit(X)
+    assert adjusted_rand_score(labels[1:], model.labels_[1:]) == 1
+    assert model.outliers_[0]
 
 
 @pytest.mark.parametrize("method", [MSCAPC, AutoCluster])

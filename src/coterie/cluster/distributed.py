@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from coterie.cluster.assigners.screened import Screened, unscreened
 from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.inputs import Dataset, Params, Supervision
 from coterie.cluster.prototypes.model import PrototypeModel
-from coterie.cluster.registry import Ability, Method
+from coterie.cluster.registry import Method
 from coterie.cluster.result import PER_ROW, ClusterResult
 from coterie.cluster.sampling.subsample import Subsample
 from coterie.core.arrays import Floats, Ints
@@ -43,10 +44,14 @@ class DistributedFit:
             name: _overlaid(table, partial(_constant, PER_ROW[name]), positions, values)
             for name, values in result.present(*PER_ROW).items()
         }
+        if isinstance(result.assigner, Screened):
+            flag = result.assigner.screen.outliers
+            changes["outliers"] = _overlaid(table, flag, positions, result.outliers)
         if result.memberships is not None:
-            assert isinstance(result.assigner, PrototypeModel)
+            model = unscreened(result.assigner)
+            assert isinstance(model, PrototypeModel)
             own = positions[self.hinted], result.memberships[self.hinted]
-            changes["memberships"] = _overlaid(table, result.assigner.memberships, *own)
+            changes["memberships"] = _overlaid(table, model.memberships, *own)
         return replace(
             result,
             assignment=lazy_assignment(table, result.assigner, positions, result.assignment),
@@ -76,8 +81,10 @@ def fit_distributed(
     if supervision.known_labels is not None:
         labels = np.full(len(positions), None)
         labels[np.searchsorted(positions, known_rows)] = known_labels
-    if method.can(Ability.WEIGHTS):
+    if method.own_weights:
         weights = checked_weights(subsample.weights * weight, len(positions))
+    elif subsample.own_weights is not None:
+        weights = checked_weights(subsample.own_weights, len(positions))
     same, apart = (np.searchsorted(positions, rows) for rows in pairs)
     data = Dataset(subsample.matrix, weights, Supervision(same, apart, labels), subsample)
     try:

@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.cluster.sampling.distinct import Distinct, distinct_rows
 from coterie.cluster.sampling.subsample import Subsample
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.core.parameters import check_choice, generator
 from coterie.hints import Hints
@@ -23,7 +23,7 @@ class Supervision(NamedTuple):
 
 @dataclass(frozen=True)
 class Dataset:
-    """The rows to cluster. Only a method with the ability is given weights or supervision."""
+    """The rows to cluster. Only a method with the ability is given supervision."""
 
     X: Floats  # (n, d), or (n, n) if precomputed: finite, writable float64 in C order
     weights: Floats | None = None  # (n,), at least 0
@@ -33,6 +33,12 @@ class Dataset:
     @lazy
     def distinct(self) -> Distinct:
         return distinct_rows(self.X, self.weights)
+
+    @lazy
+    def hinted_rows(self) -> Ints:
+        if all(given is None for given in self.supervision):
+            return np.empty(0, np.int64)
+        return self.hints(trusted=False).rows
 
     def hints(self, trusted: bool = True) -> Hints:
         check_choice("trust_hints", trusted, (True, False))
@@ -53,3 +59,7 @@ class Params:
     def listing_rows(self) -> list[str]:
         """The parameters whose values name or list single rows."""
         return []
+
+    def screens_outliers(self) -> bool:
+        """Whether outliers are set aside before the method runs. A paper's form sees every row."""
+        return False

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Flag, auto
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 class Ability(Flag):
     HINTS = auto()
     METRIC = auto()
-    WEIGHTS = auto()
     MEMBERSHIPS = auto()
     EXEMPLARS = auto()  # each cluster's centre is a row that stands for it
 
@@ -30,6 +30,7 @@ class Method:
     module: str  # under coterie.cluster: it holds `fit(Dataset, Params) -> ClusterResult`
     params_class: str  # in that module
     abilities: Ability
+    own_weights: bool = False  # its `fit` takes weights as they are: of 0, and at any scale
 
     def can(self, ability: Ability) -> bool:
         return ability in self.abilities
@@ -38,10 +39,14 @@ class Method:
         return self._load(self.params_class)(**values)
 
     def fit(self, data: Dataset, params: Params) -> ClusterResult:
+        from coterie.cluster.absent_rows import fit_without_outliers, fit_without_weightless
         from coterie.parallel import thread_limit
 
+        fit = self._load("fit")
+        if not self.own_weights:
+            fit = partial(fit_without_weightless, fit)
         with thread_limit(params.n_jobs):
-            return self._load("fit")(data, params)
+            return fit_without_outliers(fit, data, params)
 
     def _load(self, name: str) -> Any:
         return resolve_name(f"coterie.cluster.{self.module}:{name}")
@@ -64,7 +69,8 @@ METHODS = {
         "AffinityPropagation",
         "affinity.fit",
         "AffinityParams",
-        Ability.METRIC | Ability.WEIGHTS | Ability.EXEMPLARS,
+        Ability.METRIC | Ability.EXEMPLARS,
+        own_weights=True,
     ),
     "fcm": Method(
         "fuzzy c-means", "FuzzyCMeans", "fuzzy.methods", "FcmParams", Ability.MEMBERSHIPS

@@ -19,7 +19,10 @@ DEFINITIONS = {
     "chebyshev": (np.inf, 1, 1.0),
     "cosine": (2.0, 2, 0.5),
     "mahalanobis": (2.0, 1, 1.0),
+    "haversine": (2.0, 1, 0.5),  # half a chord of the unit sphere, which `finish` bends to an arc
 }
+ON_A_SPHERE = ("cosine", "haversine")
+EARTH_RADIUS = 6371.0088  # the mean, in kilometres
 _ALIASES = {"l1": "manhattan", "cityblock": "manhattan", "l2": "euclidean"}
 METRICS = (*DEFINITIONS, "precomputed")
 
@@ -52,7 +55,7 @@ class Metric:
             raise InputError(f"Minkowski's p must be a number above 0, not {p!r}.")
         elif p == np.inf:
             name, p = "chebyshev", 2.0
-        if name == "cosine":
+        if name in ON_A_SPHERE:
             return cls(name)
         unit = _unit_for(X)
         if name != "mahalanobis":
@@ -81,7 +84,12 @@ class Metric:
         """The coordinates that the fold works on. A row's do not depend on the other rows."""
         X = np.ascontiguousarray(X, dtype=np.float64)
         if self.name == "cosine":
-            return fill_rows((len(X), X.shape[1] + 1), lambda rows, out: _directions(X[rows], out))
+            out = fill_rows((len(X), X.shape[1] + 1), lambda rows, out: _directions(X[rows], out))
+            if self.whitening is None:
+                return out
+            X = out[:, :-1]
+        if self.name == "haversine":
+            return _on_the_globe(X)
         if self.whitening is not None and self.origin is not None:
             return np.ascontiguousarray(np.einsum("ij,jk->ik", X - self.origin, self.whitening))
         return X if self.unit == 1 else X / self.unit
@@ -92,6 +100,9 @@ class Metric:
             totals **= exponent
         if self._factor != 1:
             totals *= self._factor
+        if self.name == "haversine":
+            np.arcsin(totals.clip(max=1), out=totals, where=np.isfinite(totals))
+            totals *= 2 * EARTH_RADIUS
         return totals
 
     @property
@@ -110,6 +121,19 @@ def _directions(X: Floats, out: Floats) -> None:
     np.divide(X, np.where(largest > 0, largest, 1)[:, None], out=out[:, :-1])
     out[:, -1] = largest == 0
     out /= np.sqrt(np.einsum("ij,ij->i", out, out))[:, None]
+
+
+def _on_the_globe(X: Floats) -> Floats:
+    """Unit vectors, from latitudes and longitudes in degrees."""
+    wanted = "The haversine distance takes two columns, latitude and longitude in degrees"
+    if X.shape[1] != 2:
+        raise InputError(f"{wanted}, but there are {X.shape[1]}.")
+    for name, values, most in ("latitude", X[:, 0], 90), ("longitude", X[:, 1], 360):
+        if len(wrong := values[np.abs(values) > most]):
+            raise InputError(f"{wanted}, but one {name} is {wrong[0]:g}.")
+    latitude, longitude = np.radians(X.T)
+    ring = np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
 
 
 def _whitening(centred: Floats, weights: Floats | None) -> Floats:

@@ -1,7 +1,7 @@
 """The scikit-learn face of affinity propagation."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
@@ -102,10 +102,6 @@ class AffinityPropagation(Clusterer):
         self.copy = copy
         self.random_state = random_state
         self.n_jobs = n_jobs
-
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the exemplars. A row of weight w counts as w copies of it."""
-        return self._fit(X, sample_weight=sample_weight)
 
     def _params(self) -> Params:
         return AffinityParams(**{k: v for k, v in self.get_params().items() if k not in _NO_EFFECT})

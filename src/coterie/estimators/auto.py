@@ -94,7 +94,7 @@ class ChosenModel(Clusterer):
         self.assigner = assigner
         self.n_jobs = n_jobs
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         with thread_limit(self.n_jobs):
             placed = self.assigner.assign(self._matrix(X))
         count = int(placed.labels.max()) + 1

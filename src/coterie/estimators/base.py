@@ -31,9 +31,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
     n_clusters: int | None
     n_features_in_: int
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Cluster the rows of X. `y` is ignored."""
-        return self._fit(X)
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X. `y` is ignored. A row of weight w counts as w copies of it."""
+        return self._fit(X, sample_weight=sample_weight)
 
     def assign(self, X: ArrayLike) -> Assignment:
         """The cluster of each row, the confidence in it (0 to 1), and the second-best cluster."""

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from coterie.cluster.assigners.screened import unscreened
 from coterie.cluster.distributed import lazy_memberships
 from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -19,15 +20,15 @@ from coterie.parallel.distributed import is_dask
 
 
 class _FuzzyClusterer(Clusterer):
-    assigner_: PrototypeModel
-
     def predict_membership(self, X: ArrayLike) -> Floats:
         """Each row's degree of membership in each cluster."""
         check_is_fitted(self, "assigner_")
+        model = unscreened(self.assigner_)
+        assert isinstance(model, PrototypeModel)
         if is_dask(X):
-            return lazy_memberships(self._blocks(X, reset=False), self.assigner_)
+            return lazy_memberships(self._blocks(X, reset=False), model)
         with thread_limit(self.n_jobs):
-            return self.assigner_.memberships(self._matrix(X, reset=False))
+            return model.memberships(self._matrix(X, reset=False))
 
     def _publish(self, result: ClusterResult) -> None:
         super()._publish(result)

@@ -21,17 +21,18 @@ class HintedClusterer(Clusterer):
         self,
         X: ArrayLike,
         y: Any = None,
+        sample_weight: ArrayLike | None = None,
         *,
         must_link: ArrayLike | None = None,
         cannot_link: ArrayLike | None = None,
         known_labels: ArrayLike | None = None,
     ) -> Self:
-        """Cluster the rows of X. `y` is ignored.
+        """Cluster the rows of X. `y` is ignored. A row of weight w counts as w copies of it.
 
         `must_link` and `cannot_link` are pairs of row positions. `known_labels` has a label for
         each row, with -1, None or NaN where it is not known.
         """
-        return self._fit(X, Supervision(must_link, cannot_link, known_labels))
+        return self._fit(X, Supervision(must_link, cannot_link, known_labels), sample_weight)
 
     def _publish(self, result: ClusterResult) -> None:
         super()._publish(result)

@@ -14,7 +14,8 @@ from coterie.metrics.distributed import all_names, numbered
 from coterie.metrics.labels import Labels, encode, sorted_groups
 from coterie.parallel.distributed import Blocks, DaskBlocks, OneBlock, is_dask
 
-_OWN_METRICS = {*METRICS, "l1", "l2", "cityblock"}
+# In the scores, "haversine" is scikit-learn's, which takes radians.
+_OWN_METRICS = {*METRICS, "l1", "l2", "cityblock"} - {"haversine"}
 _MOST_CELLS_TO_DENSIFY = 1 << 24
 
 

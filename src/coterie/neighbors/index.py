@@ -8,11 +8,13 @@ import numpy as np
 from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import Coordinates, Points
+from coterie.neighbors.cells import Cells
 from coterie.neighbors.search import Found, Wanted, best_ranks, offer_tile, search_tree
 from coterie.neighbors.tree import LEAF, Tree, build_tree
 from coterie.parallel import map_blocks
 
 _TILE_ROWS, _TILE_COLUMNS = 256, 512
+_FEWEST_FOR_CELLS = 4096
 
 
 class Neighbors(NamedTuple):
@@ -55,7 +57,10 @@ class NeighborIndex:
             np.arange(n) if queries is None else np.full(len(asked), -1),
         )
         found = Found(np.full((len(asked), k), np.inf), np.full((len(asked), k), -1, np.int32))
-        if self.tree is None or (queries is not None and n <= 2 * LEAF):
+        in_cells = self.tree is None and isinstance(asked, Coordinates)
+        if in_cells and min(n, len(asked)) >= _FEWEST_FOR_CELLS:
+            self._search_cells(asked, wanted, found)
+        elif self.tree is None or (queries is not None and n <= 2 * LEAF):
             self._search_tiles(asked, wanted, found)
         else:
             self._search_tree(self.tree, asked, wanted, found)
@@ -71,6 +76,37 @@ class NeighborIndex:
                 )
 
         map_blocks(search, len(queries), _TILE_ROWS * max(1, _TILE_COLUMNS // len(self.points)))
+
+    def _search_cells(self, queries: Any, wanted: Wanted, found: Found) -> None:
+        """Queries go together by their nearest pivot, whose cell rules out many others."""
+        cells = self._cells
+
+        def nearest_pivots(block: slice) -> Ints:
+            return cells.lengths(queries.take(block)).argmin(axis=1)
+
+        homes = np.concatenate(map_blocks(nearest_pivots, len(queries), 8 * _TILE_ROWS))
+        order = np.argsort(homes.astype(np.uint8), kind="stable")
+
+        def search(block: slice) -> None:
+            rows = order[block]
+            some, best = queries.take(rows), Found(found.totals[rows], found.rows[rows])
+            asked = Wanted(wanted.ranks, wanted.limits[rows], wanted.own[rows])
+
+            def offer(ids: Ints) -> None:
+                for part in np.split(ids, range(_TILE_COLUMNS, len(ids), _TILE_COLUMNS)):
+                    offer_tile(some.totals(self.points.take(part)), 0, part, asked, best)
+
+            at_home = np.isin(cells.of_point, np.unique(homes[rows]), kind="table")
+            offer(np.flatnonzero(at_home))
+            near = cells.within(cells.lengths(some), best.totals[:, -1])
+            offer(near[~at_home[near]])
+            found.totals[rows], found.rows[rows] = best
+
+        map_blocks(search, len(queries), _TILE_ROWS)
+
+    @lazy
+    def _cells(self) -> Cells:
+        return Cells.of(self.points)
 
     def _search_tree(self, tree: Tree, queries: Any, wanted: Wanted, found: Found) -> None:
         groups = tree if queries is self.points else build_tree(queries.rows)

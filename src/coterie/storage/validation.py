@@ -10,15 +10,17 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from coterie.cluster.assigners.composed import Composed
+from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assigners.renumbered import Renumbered
+from coterie.cluster.assigners.screened import Screened
 from coterie.cluster.assignment import Assigner, NearestCenter
 from coterie.cluster.prototypes import rules
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.prototypes.transform import Transform
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.parameters import MOST_CLUSTERS
-from coterie.distances import Coordinates
+from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import WeightedSum
 from coterie.distances.metric import DEFINITIONS
 from coterie.tables.model import Model
@@ -73,6 +75,9 @@ def _n_clusters(assigner: Assigner, width: int) -> int:
         case NearestCenter(centers):
             _require(_n_points(centers, width) > 0, "the centres")
             return len(centers)
+        case Screened(inner, screen):
+            _n_small_clusters(screen.fringe, _n_embedded(screen.metric, width))
+            return _n_clusters(inner, width)
         case NearestRows(points, labels, noise):
             _require(isinstance(points, Coordinates), "the fitted rows")
             _require(noise is None or noise.shape == labels.shape, "the halo")
@@ -99,6 +104,13 @@ def _n_clusters(assigner: Assigner, width: int) -> int:
     raise Inconsistent(f"There is no check for {type(assigner).__name__}.")
 
 
+def _n_small_clusters(fringe: Fringe, width: int) -> int:
+    _require(_is_matrix(fringe.centers, _n_features(fringe.view, width)), "the fringe")
+    _require(fringe.radii.shape == (len(fringe.centers),), "the fringe's radii")
+    _require(0 <= fringe.n_clusters <= len(fringe.radii), "the small clusters")
+    return fringe.n_clusters
+
+
 def _n_labels(labels: Ints, length: int) -> int:
     _require(labels.shape == (length,) and length > 0 and labels.min() >= 0, "the labels")
     return int(labels.max()) + 1
@@ -118,7 +130,11 @@ def _n_points(points: Any, width: int) -> int:
         _require(points.rest is None or _n_points(points.rest, width) == count, "a sum of metrics")
         _require(0 < points.weight < np.inf, "the weight of a metric")
         return count
-    metric = points.metric
+    _require(points.rows.shape[1:] == (_n_embedded(points.metric, width),), "the points")
+    return len(points)
+
+
+def _n_embedded(metric: Metric, width: int) -> int:
     _require(
         metric.name in DEFINITIONS and 0 < metric.p < np.inf and 0 < metric.unit < np.inf,
         "a metric",
@@ -126,9 +142,8 @@ def _n_points(points: Any, width: int) -> int:
     if metric.whitening is not None:
         _require(metric.origin is not None and metric.origin.shape == (width,), "a metric's origin")
         _require(_is_matrix(metric.whitening.T, width), "a metric's whitening")
-    embedded = metric.embed(np.ones((1, width))).shape[1]
-    _require(points.rows.shape[1:] == (embedded,), "the points")
-    return len(points)
+    _require(metric.name != "haversine" or width == 2, "a metric's columns")
+    return int(metric.embed(np.ones((1, width))).shape[1])
 
 
 def _is_matrix(values: Floats, width: int) -> bool:

@@ -29,6 +29,11 @@ class Settings:
             )
         if self.metric == "precomputed":
             raise InputError("A table holds measurements, so its metric cannot be 'precomputed'.")
+        if self.metric == "haversine":
+            raise InputError(
+                "A table's columns are rescaled, so its metric cannot be 'haversine'. "
+                "Give the latitudes and longitudes to an estimator."
+            )
         if self.p is not None and self.metric not in (None, "minkowski"):
             raise InputError("--p goes with --metric minkowski.")
         if self.memberships and not self.can(Ability.MEMBERSHIPS):

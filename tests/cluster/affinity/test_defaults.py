@@ -117,8 +117,10 @@ def test_a_lattice_is_not_many_small_clusters():
 
 
 def test_a_far_off_row_does_not_hide_the_groups():
-    labels = AffinityPropagation().fit_predict(np.vstack([X, [1e6, 1e6]]))
-    assert np.array_equal(labels, [*GROUPS, 3])
+    model = AffinityPropagation().fit(np.vstack([X, [1e6, 1e6]]))
+    assert adjusted_rand_score(model.labels_[:-1], GROUPS) == 1
+    assert model.n_clusters_ == 3
+    assert np.flatnonzero(model.outliers_).tolist() == [len(X)]
 
 
 @pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "manhattan", "precomputed"])

@@ -56,6 +56,10 @@ class AffinityParams(Params):
     def listing_rows(self) -> list[str]:
         return ["preference"] if np.ndim(self.preference) else []  # type: ignore[arg-type]
 
+    def screens_outliers(self) -> bool:
+        is_default_form = isinstance(self.preference, str) or self.n_clusters is not None
+        return is_default_form and isinstance(self.metric, str) and not self.is_pairwise
+
     def rng(self) -> np.random.Generator:
         """Only a subsample of a Dask table is random, and it must repeat without a seed too."""
         return np.random.default_rng(0) if self.random_state is None else super().rng()

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cluster.affinity.memory import require_memory
 from coterie.cluster.affinity.messages import RECALL_STRIDE, update_columns, update_rows
 from coterie.cluster.affinity.similarities import Similarities, in_blocks, must_be_held
 from coterie.cluster.affinity.state import ColumnState, History, RowState, Winners
@@ -16,6 +17,8 @@ _FORGOTTEN = 1e-16  # an iteration that weighs less than this cannot change a 64
 # Rows are split into lanes by their number alone, so sums never depend on the threads.
 _LANE_ROWS, _MOST_LANES = 512, 64
 _SPARE_SLOTS = 12
+# The history starts with all that a damping of 0.9 needs. Slower runs get more as they go on.
+_FIRST_DEPTH, _ADDED_DEPTH = 11 * RECALL_STRIDE, 4 * RECALL_STRIDE
 # A row's state, its share of the lanes, and its slots while they are repacked.
 _BYTES_PER_ROW = 4096
 
@@ -51,9 +54,9 @@ class Run(NamedTuple):
 
 
 def bytes_needed(points: PointSet, schedule: Schedule) -> int:
-    """About the most memory that `propagate` takes."""
-    n = len(points)
-    return n * (_BYTES_PER_ROW + 16 * schedule.horizon + (9 * n if must_be_held(points) else 0))
+    """About the memory that `propagate` starts with. It checks again before it takes more."""
+    n, depth = len(points), min(schedule.horizon, _FIRST_DEPTH)
+    return n * (_BYTES_PER_ROW + 16 * depth + (9 * n if must_be_held(points) else 0))
 
 
 def propagate(points: PointSet, weights: Floats, preference: Floats, schedule: Schedule) -> Run:
@@ -78,10 +81,10 @@ class _Messages:
 
     def __init__(self, source: Similarities, preference: Floats, schedule: Schedule) -> None:
         n = len(preference)
-        self.source, self.damping = source, schedule.damping
+        self.source, self.damping, self.horizon = source, schedule.damping, schedule.horizon
         self.rows, self.columns = RowState.start(preference), ColumnState.start(n)
         self.winners = Winners.empty(np.full(n, _SPARE_SLOTS))
-        self.history = History.start(n, schedule.horizon)
+        self.history = History.start(n, min(schedule.horizon, _FIRST_DEPTH))
         n_lanes = min(-(-n // _LANE_ROWS), _MOST_LANES)
         self.lane_rows = -(-n // n_lanes)
         self.shares = np.zeros((n_lanes, len(self.columns.support)))
@@ -91,11 +94,22 @@ class _Messages:
         """How many rows are exemplars after one more iteration, and how many changed."""
         if any(map_blocks(self._update_lane, len(self.rows.best), self.lane_rows)):
             self.winners = self.winners.repacked(_SPARE_SLOTS)
+        if self.done == len(self.history.decay) < self.horizon:
+            self._deepen_history(min(_ADDED_DEPTH, self.horizon - self.done))
         counts = update_columns(
             self.rows, self.columns, self.history, self.damping, self.done, self.shares
         )
         self.done += 1
         return counts
+
+    def _deepen_history(self, added: int) -> None:
+        """One array at a time, so that only one is ever held twice."""
+        n = len(self.rows.best)
+        require_memory(8 * n * (self.done + 2 * added), n)
+        for name in History._fields:
+            old = getattr(self.history, name)
+            deeper = np.pad(old, [(0, 0)] * (old.ndim - 1) + [(0, added)])
+            self.history = self.history._replace(**{name: deeper})
 
     def _update_lane(self, lane: slice) -> bool:
         state = self.source, self.rows, self.columns, self.winners, self.history

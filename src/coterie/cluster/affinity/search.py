@@ -1,6 +1,6 @@
 """From distinct points to their exemplars: summarise, price, pass messages, refine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,10 +13,11 @@ from coterie.cluster.affinity.rare_exemplars import rare_exemplars
 from coterie.cluster.affinity.replay import Run, Schedule, bytes_needed, propagate
 from coterie.cluster.affinity.select_k import POINTS_PER_CLUSTER, select_k
 from coterie.cluster.affinity.selection import NO_ROWS, Selection
+from coterie.cluster.pilot import Pilot
 from coterie.cluster.sampling.coreset import summarize
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import InputError
-from coterie.distances import MatrixRows
+from coterie.distances import Coordinates, MatrixRows
 from coterie.distances.composite import Called, PointSet
 
 MOST_EXACT_ROWS, SUMMARY_POINTS, MOST_SUMMARY_POINTS = 4000, 2000, 32_000
@@ -38,6 +39,7 @@ class SearchOptions:
     convergence_iter: int | None = None
     refine: str | None = None
     summarize: bool | None = None
+    pilot: Pilot | None = None  # on all the points, where the number of clusters is free
 
     @property
     def schedules(self) -> list[Schedule]:
@@ -65,6 +67,9 @@ def find_exemplars(
     n = len(points)
     if n == 1:
         return Exemplars(np.zeros(1, np.int64), 0.0 if isinstance(pricing, str) else None, 0, True)
+    count_is_free = isinstance(pricing, str) and pricing == "auto" and not settings.n_clusters
+    if count_is_free and isinstance(points, Coordinates):
+        settings = replace(settings, pilot=Pilot(points, weights))
     size = max(SUMMARY_POINTS, POINTS_PER_CLUSTER * (settings.n_clusters or 0))
     wanted = n > MOST_EXACT_ROWS if settings.summarize is None else settings.summarize
     while wanted and size < n:
@@ -97,6 +102,9 @@ def _completed(
     prices = np.full(len(points), found.price) if isinstance(pricing, str) else pricing
     added = rare_exemplars(points, weights, found.exemplars)
     exemplars = np.union1d(found.exemplars, added)
+    if settings.pilot is not None:
+        added = np.append(added, _unserved(settings.pilot.minor_groups, exemplars))
+        exemplars = np.union1d(exemplars, added)
     if len(added) and not count_is_free:  # the user's number or price decides which ones stay
         selection = Selection(Costs(points, hold=False), weights, prices, exemplars)
         count = settings.n_clusters
@@ -104,6 +112,12 @@ def _completed(
     if summarized or len(added):
         exemplars = settle_on_all_rows(points, weights, prices, exemplars)
     return found._replace(exemplars=exemplars)
+
+
+def _unserved(clusters: Ints, exemplars: Ints) -> Ints:
+    """A row of each cluster that has no exemplar. Rows in none have a negative number."""
+    numbers, rows = np.unique(clusters, return_index=True)
+    return rows[(numbers >= 0) & ~np.isin(numbers, clusters[exemplars])]
 
 
 def _search_summary(
@@ -145,7 +159,7 @@ def _search(
     elif pricing == "median":
         prices = np.full(n, price := median_distance(points, weights))
     else:
-        selected, price = select_k(points, weights, n_rows, settings.n_clusters)
+        selected, price = select_k(points, weights, n_rows, settings.n_clusters, settings.pilot)
         prices = np.full(n, price)
     run = _pass_messages(points, weights, prices, settings)
 

@@ -16,6 +16,7 @@ from coterie.cluster.affinity.cost_path import CostPath
 from coterie.cluster.affinity.medoids import nearest_exemplars
 from coterie.cluster.affinity.reference import ReferenceDistribution
 from coterie.cluster.affinity.selection import NO_ROWS
+from coterie.cluster.pilot import Pilot
 from coterie.cluster.sampling.coreset import summarize
 from coterie.core.arrays import Floats, Ints
 from coterie.distances.composite import PointSet
@@ -41,7 +42,13 @@ class _Choice(NamedTuple):
     doubt: tuple[int, float] | None = None
 
 
-def select_k(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | None) -> SelectedK:
+def select_k(
+    points: PointSet,
+    weights: Floats,
+    n_rows: int,
+    n_clusters: int | None,
+    pilot: Pilot | None,
+) -> SelectedK:
     """Good exemplars among two or more points, which stand for `n_rows` distinct rows."""
     summary = summarize(points, weights, max(_POINTS, POINTS_PER_CLUSTER * (n_clusters or 0)))
     start = NO_ROWS
@@ -55,7 +62,13 @@ def select_k(points: PointSet, weights: Floats, n_rows: int, n_clusters: int | N
                 points.take(fine.rows), scale * fine.weights, n_rows, *doubt
             )
             if len(many):
-                summary, start = fine, many
+                summary, start, doubt = fine, many, None
+        convinces = doubt is None and len(start) * POINTS_PER_CLUSTER <= n_rows
+        if pilot is not None and pilot.groups is not None:
+            # Its small clusters save too little to earn an exemplar here, and get theirs later.
+            count = len(np.unique(pilot.groups[pilot.minor_groups < 0]))
+            if not (convinces and len(start) >= count):
+                return select_k(points, weights, n_rows, count, None)
     k = n_clusters or len(start)
     around = [k, k + 1, k, k - 1, k]
     path = CostPath.trace(points.take(summary.rows), summary.weights, around, start)

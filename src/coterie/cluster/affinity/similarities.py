@@ -90,7 +90,10 @@ def _fill_bounds_for(self: Any, row: Any, out: Any) -> Any:
 
 
 def must_be_held(points: PointSet) -> bool:
-    return not isinstance(points, Coordinates) or worth_holding(points)
+    """Only a power of a fold's total can be computed as it is needed."""
+    if not isinstance(points, Coordinates) or points.metric.name == "haversine":
+        return True
+    return worth_holding(points)
 
 
 def in_blocks(points: PointSet, weights: Floats) -> tuple[Ints, Similarities]:

@@ -90,9 +90,9 @@ class Winners(NamedTuple):
         return cls(starts, starts[:-1].copy(), np.zeros(n_slots, np.int64), *np.zeros((3, n_slots)))
 
     def repacked(self, spare: int) -> "Winners":
-        """The same pairs, with room in each row for as many again and `spare` more."""
+        """The same pairs, with room in each row for half as many again and `spare` more."""
         used = self.stops - self.starts[:-1]
-        wider = Winners.empty(2 * used + spare)
+        wider = Winners.empty(used + used // 2 + spare)
         wider.stops[:] += used
         source, target = self._slots_in_use, wider._slots_in_use
         for old, new in zip(self[2:], wider[2:], strict=True):

@@ -64,7 +64,9 @@ class Solver:
             placed.overrule(hints.rows, moved, shares)
         if self._k is not None:
             fill_empty_clusters(hints, placed, self.distinct.inverse, self._k)
-        numbers = numbering(placed.labels, None, count, self.distinct.inverse)
+        numbers = numbering(
+            placed.labels, self.distinct.weights_of_rows(), count, self.distinct.inverse
+        )
         # A cluster that the hints have emptied goes where its rows went.
         for emptied in np.flatnonzero(numbers > numbers[placed.labels].max()):
             went = placed.labels[hints.rows[before == emptied]]

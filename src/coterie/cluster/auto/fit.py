@@ -46,7 +46,7 @@ def fit(data: Dataset, params: AutoParams) -> ClusterResult:
 def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResult:
     """The answer of a search that has been run, under these hints."""
     answer, search = solver.answer(hints), solver.search
-    centers = cluster_means(solver.X, answer.assignment.labels)
+    centers = cluster_means(solver.X, answer.assignment.labels, solver.distinct.weights_of_rows())
     result = ClusterResult(
         assignment=answer.assignment,
         assigner=answer.assigner,

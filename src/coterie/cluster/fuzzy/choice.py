@@ -21,6 +21,8 @@ from coterie.cluster.prototypes.rules import NEAREST, POSTERIOR, Rule
 from coterie.cluster.prototypes.seeding import spread_out
 from coterie.cluster.prototypes.sweep import Tiles, sweep
 from coterie.cluster.prototypes.transform import principal_axes
+from coterie.cluster.structure.dependence import t_log_likelihood
+from coterie.cluster.structure.existence import MISFIT
 from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
@@ -52,6 +54,11 @@ def fuzzifier(rows: Floats, weights: Floats, mahalanobis: bool) -> float:
         labels = compacted(Tiles(rows).nearest(Prototypes.round(seeds)))
         local = 1 / _leading_share(rows - cluster_means(rows, labels, weights)[labels], weights)
     return 1 + 1 / float(np.clip(np.ceil(max(grand - 2, local / 2 - 1)), 1, HIGHEST_POWER))
+
+
+def crisper(m: float) -> float:
+    """A fuzzifier with twice the margin, for groups that lie closer than the rows' spread shows."""
+    return 1 + 1 / min(2 * round(1 / (m - 1)) + 2, HIGHEST_POWER)
 
 
 def _leading_share(gaps: Floats, weights: Floats) -> float:
@@ -117,6 +124,18 @@ class Chooser:
         top = min(k + 2 + k // 2, len(self.rows))
         levels = self._judge_all([self._merge_path(top, k)[-1] for _ in range(tries)])
         return max(levels, key=lambda level: (level.n_clusters, level.score))
+
+    def beats_one_cloud(self, labels: Ints) -> bool:
+        """Whether the partition's ICL clearly passes the likelihood of one heavy-tailed cloud."""
+        centred = self._projected - self._projected.mean(axis=0)
+        deviations = centred.std(axis=0).clip(1e-150)
+        cloud = t_log_likelihood(centred / deviations) / len(labels) - np.log(deviations).sum()
+        return bool(self._judge(labels).icl > cloud + MISFIT)
+
+    def hint_score(self, labels: Ints) -> float:
+        """The log likelihood of the hints under a partition."""
+        level = self._judge(labels)
+        return level.score - DATA_WEIGHT * level.icl
 
     def _merge_path(self, top: int, least: int) -> list[Floats]:
         """The centres of each level."""

@@ -10,13 +10,13 @@ from coterie.cluster.fuzzy.distance import Mahalanobis
 from coterie.cluster.fuzzy.loop import Outcome, Recipe, Step, iterate
 from coterie.cluster.fuzzy.penalty import HintedRows, Penalty
 from coterie.cluster.fuzzy.start import Plan, Starter
+from coterie.cluster.inputs import Dataset
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.prototypes.moments import Prototypes
 from coterie.cluster.prototypes.rules import Rule
 from coterie.cluster.prototypes.sweep import Sweepable, Tiles
 from coterie.cluster.prototypes.transform import Transform
-from coterie.cluster.sampling.distinct import Distinct
-from coterie.cluster.sampling.subsample import Subsample, TableSweep
+from coterie.cluster.sampling.subsample import TableSweep
 from coterie.core.arrays import Floats, Ints
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
 from coterie.parallel import map_blocks, take_rows
@@ -34,28 +34,25 @@ class FuzzyModel(NamedTuple):
 
 
 def fit_fuzzy(
-    X: Floats,
-    distinct: Distinct,
-    hints: Hints,
-    plan: Plan,
-    rng: np.random.Generator,
-    subsample: Subsample | None = None,
+    data: Dataset, hints: Hints, plan: Plan, rng: np.random.Generator
 ) -> tuple[FuzzyModel, Assignment, Floats]:
     """The model, and the assignment and memberships of the input rows.
 
-    If X is a `subsample`'s matrix, it gives the start, and the loop runs on the whole table.
+    If they are a subsample, they give the start, and the loop runs on the whole table.
     """
+    X, distinct, subsample = data.X, data.distinct, data.subsample
     rows = take_rows(X, distinct.first)
-    n_rows = len(X) if subsample is None else subsample.table.n_rows
+    n_rows = distinct.weights.sum() if subsample is None else subsample.table.n_rows
     starter = Starter(rows, distinct.weights, n_rows, plan, rng)
     view, recipe, fixed = starter.view, starter.recipe, plan.n_clusters is not None
     unhinted = distinct.weights - np.bincount(distinct.inverse[hints.rows], minlength=len(rows))
     judges = hints.some(JUDGING_HINTS)
     swept: Sweepable
     if subsample is None:
-        swept = Tiles(rows, unhinted, view)
+        swept = Tiles(rows, unhinted.clip(0), view)
     else:
-        swept = TableSweep(subsample.table, view, subsample.positions[hints.rows])
+        skipped = subsample.positions[hints.rows]
+        swept = TableSweep(subsample.table, view, skipped, subsample.is_absent)
     penalty, least = plan.penalty if recipe.m == 2 else Penalty.ADDED, 1
     hinted_rows = view(X[hints.rows])
     while True:
@@ -78,9 +75,11 @@ def fit_fuzzy(
     count = len(outcome.prototypes.centers)
     if fixed and hinted is not None:
         fill_empty_clusters(hints, placed, distinct.inverse, count)
-    numbers = numbering(placed.labels, None, count, distinct.inverse)
+    numbers = numbering(placed.labels, data.weights, count, distinct.inverse)
     kept = np.argsort(numbers)[: numbers[placed.labels].max() + 1]  # the rest won no row
     model = describe(view, recipe, outcome, kept)
+    if model.covariances is not None and starter.shared_covariance is not None:
+        model = model._replace(covariances=model.covariances + starter.shared_covariance)
     if len(kept) < count:
         memberships = model.assigner.memberships(X)
     else:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from coterie.cluster.fuzzy.fit import fit_fuzzy
@@ -46,6 +47,9 @@ class FcmParams(FuzzyParams):
     n_init: int = 1
     init: str | ArrayLike = "k-means++"
 
+    def screens_outliers(self) -> bool:
+        return isinstance(self.m, str) and isinstance(self.init, str)
+
     def plan(self, k: int | None, n_features: int) -> Plan:
         check_number("n_init", self.n_init, 1, whole=True)
         plan = replace(super().plan(k, n_features), m=_number_or_auto("m", self.m, 1, above=True))
@@ -70,6 +74,9 @@ class CaParams(FuzzyParams):
     min_size: float | None = None
     eta0: float | str = "auto"
     tau: float = 5.0
+
+    def screens_outliers(self) -> bool:
+        return isinstance(self.eta0, str)
 
     def plan(self, k: int | None, n_features: int) -> Plan:
         check_number("tau", self.tau, 0, above=True)
@@ -116,15 +123,15 @@ def fit(data: Dataset, params: FuzzyParams) -> ClusterResult:
     check_features(
         params.name, X.shape[1], MOST_SHAPED_FEATURES if plan.mahalanobis else MOST_FEATURES
     )
-    model, assignment, memberships = fit_fuzzy(X, rows, hints, plan, params.rng(), data.subsample)
+    model, assignment, memberships = fit_fuzzy(data, hints, plan, params.rng())
     if k is not None and len(model.centers) < k:
         raise InputError(
             f"n_clusters={k} is more than the {len(model.centers)} that can be told apart: "
             "beside the rows' whole range, their other differences vanish in rounding. "
             "Remove far-off rows, or ask for fewer clusters."
         )
-    count = len(model.centers)
-    collapsed = count > 1 and not len(hints) and assignment.confidence.mean() < COLLAPSED / count
+    count, sureness = len(model.centers), np.average(assignment.confidence, weights=data.weights)
+    collapsed = count > 1 and not len(hints) and sureness < COLLAPSED / count
     return ClusterResult(
         assignment=assignment,
         assigner=model.assigner,

@@ -60,7 +60,7 @@ def kernel_density(index: NeighborIndex, weights: Floats, cutoff: float, gaussia
             _add_tile(tile, own, weights[others], unit, gaussian, squared, sums, back)
         return gains
 
-    density, tasks = weights - 1, range(len(batches))  # a row's own copies count too
+    density, tasks = (weights - 1).clip(0), range(len(batches))  # a row's own copies count too
     for first in tasks[::_HELD_BATCHES]:
         for rows, gain in chain(*map_tasks(weigh, tasks[first : first + _HELD_BATCHES])):
             density[rows] += gain

@@ -15,6 +15,7 @@ from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assignment import numbering
 from coterie.cluster.inputs import Dataset, Params
 from coterie.cluster.peaks import classic, decision
+from coterie.cluster.peaks.default import default_clusters
 from coterie.cluster.peaks.density_graph import DensityGraph
 from coterie.cluster.peaks.training_sample import TrainingSample, exact_rows, sampled_training
 from coterie.cluster.result import ClusterResult, Diagnostics
@@ -66,6 +67,14 @@ class PeaksParams(SharedPeaksParams):
     def listing_rows(self) -> list[str]:
         return [] if self.centers is None else ["centers"]
 
+    @property
+    def is_default_form(self) -> bool:
+        by_hand = (self.centers, self.min_density, self.min_delta)
+        return self.density == "knn" and all(choice is None for choice in by_hand)
+
+    def screens_outliers(self) -> bool:
+        return self.is_default_form and self.metric != "precomputed"
+
 
 @dataclass(frozen=True)
 class PeaksDiagnostics(Diagnostics):
@@ -75,28 +84,27 @@ class PeaksDiagnostics(Diagnostics):
 
 def fit(data: Dataset, params: PeaksParams) -> ClusterResult:
     # A sample would change what a cutoff, a threshold or a chosen row means.
-    by_hand = (params.centers, params.min_density, params.min_delta)
-    may_sample = params.density == "knn" and all(choice is None for choice in by_hand)
-    training = training_sample(data, params, None if may_sample else np.inf)
+    training = training_sample(data, params, None if params.is_default_form else np.inf)
     density_graph, k = training.density_graph, int(params.n_clusters or 0) or None
     cutoff = _choose_cutoff(params, density_graph)
     if cutoff is None:
         graph = density_graph.graph
     else:
         graph = density_graph.classic_graph(cutoff, params.density == "gaussian")
-    centers = _chosen_centers(params, training.rows, graph)
+    centers = _chosen_centers(params, data, training.rows, graph)
     if centers is None and cutoff is None:
-        labels = density_graph.clusters(k)
+        labels, _ = default_clusters(density_graph, k)
         centers = decision.densest_rows(graph, labels)
     else:
         if centers is None:
-            centers = decision.by_prominence(graph)[: k or density_graph.clusters().max() + 1]
+            count = k or default_clusters(density_graph)[0].max() + 1
+            centers = decision.by_prominence(graph)[:count]
         labels = decision.follow_parents(graph, density_graph.index, centers)
     return peaks_result(training, params, graph, labels, centers, PeaksDiagnostics(cutoff))
 
 
 def training_sample(
-    data: Dataset, params: SharedPeaksParams, most_rows: float | None = None
+    data: Dataset, params: SharedPeaksParams, most_rows: float | None = None, size: float = np.inf
 ) -> TrainingSample:
     """Sampled if there are more distinct rows than `most_rows`, or than suits a search."""
     X = data.X
@@ -106,7 +114,7 @@ def training_sample(
     k = check_n_clusters(params.n_clusters, len(X), len(points))
     if params.metric == "sqeuclidean":
         _check_squarable(X)
-    most, size = exact_rows(points) if most_rows is None else (most_rows, most_rows)
+    most, size = exact_rows(points) if most_rows is None else (most_rows, size)
     most, size = enough_for(k, most), enough_for(k, size)
     if params.summarize and isinstance(points, Coordinates) and len(points) > most:
         return sampled_training(X, rows, points, int(size), params.rng())
@@ -183,10 +191,10 @@ def _choose_cutoff(params: PeaksParams, density_graph: DensityGraph) -> float | 
 
 
 def _chosen_centers(
-    params: PeaksParams, rows: Distinct, graph: decision.DecisionGraph
+    params: PeaksParams, data: Dataset, rows: Distinct, graph: decision.DecisionGraph
 ) -> Ints | None:
     if params.centers is not None:
-        return _checked_centers(params.centers, rows)
+        return _checked_centers(params.centers, rows, data.weights)
     if params.min_density is None and params.min_delta is None:
         return None
     passing = graph.density >= (params.min_density or 0)
@@ -199,12 +207,14 @@ def _chosen_centers(
     return np.flatnonzero(passing)
 
 
-def _checked_centers(centers: ArrayLike, rows: Distinct) -> Ints:
+def _checked_centers(centers: ArrayLike, rows: Distinct, weights: Floats | None) -> Ints:
     """The distinct rows at these positions of the input."""
     given, n = np.asarray(centers), len(rows.inverse)
     are_positions = given.ndim == 1 and len(given) > 0 and given.dtype.kind in "iu"
     if not are_positions or given.min() < 0 or given.max() >= n:
         raise InputError(f"centers must list rows from 0 to {n - 1}, not {centers!r}.")
+    if weights is not None and not weights[given].all():
+        raise InputError(f"centers names a row whose sample_weight is 0: {centers!r}.")
     if len(np.unique(rows.inverse[given])) < len(given):
         raise InputError(f"centers names one row, or copies of it, twice: {centers!r}.")
     return rows.inverse[given]

@@ -39,15 +39,22 @@ def tune(
     gaussian: bool,
     objective: Callable[[Ints], float],
     n_calls: int,
+    groups: Ints | None = None,
 ) -> tuple[Trial, dict[str, Floats]]:
-    """The best trial (of equals, the first), and the cutoff and score of each."""
+    """The best trial (of equals, the first), and the cutoff and score of each.
+
+    The centres are the k most prominent rows, or else the densest row of each of `groups`.
+    """
     cutoffs = classic.cutoffs_at(pairs, QUANTILES)
     scores: dict[bytes, float] = {}
     best: list[Trial] = []
 
     def try_cutoff(setting: int) -> float:
         graph = density_graph.classic_graph(cutoffs[setting], gaussian)
-        centers = decision.by_prominence(graph)[:k]
+        if groups is None:
+            centers = decision.by_prominence(graph)[:k]
+        else:
+            centers = decision.densest_rows(graph, groups)
         labels = decision.follow_parents(graph, density_graph.index, centers)
         key = labels.astype(np.int16).tobytes()  # many cutoffs give the same clusters
         if key not in scores:

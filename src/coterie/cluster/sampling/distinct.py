@@ -17,6 +17,12 @@ class Distinct(NamedTuple):
     weights: Floats  # and the total weight of its copies
     inverse: Ints  # for each input row, its distinct row
 
+    def weights_of_rows(self) -> Floats | None:
+        """For each input row, with all on the first of its copies; None if each row counts once."""
+        if np.array_equal(self.weights, np.bincount(self.inverse)):
+            return None
+        return np.bincount(self.first, self.weights, len(self.inverse)).astype(np.float64)
+
 
 def distinct_rows(X: Floats, weights: Floats | None = None) -> Distinct:
     """The distinct rows of X, sorted by their coordinates."""
@@ -111,5 +117,7 @@ def _fold_copies(order: Ints, starts: Bools, weights: Floats | None) -> Distinct
         own = np.ones(len(order)) if weights is None else weights[order].astype(np.float64)
         return Distinct(order, own, inverse)
     inverse[order] = np.cumsum(starts) - 1
-    first = np.minimum.reduceat(order, np.flatnonzero(starts))
+    # A copy without weight stands for the others only if they all have none.
+    late = order if weights is None else order + len(order) * (weights[order] == 0)
+    first = np.minimum.reduceat(late, np.flatnonzero(starts)) % len(order)
     return Distinct(first, np.bincount(inverse, weights).astype(np.float64), inverse)

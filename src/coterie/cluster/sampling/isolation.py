@@ -45,13 +45,13 @@ class Isolation:
         """
         ones, flags = np.ones(len(X)), two_valued(X)
         mean, deviations = spreads(X, ones)
-        deviations[flags & ((deviations > 0) & ~flags).any()] = 0
-        standard = Transform(mean, np.where(deviations > 0, deviations, np.inf))
-        rows = standard(dequantized(X, self._rng))
+        used = (deviations > 0) & ~(flags & ((deviations > 0) & ~flags).any())
+        standard = Transform(mean, np.where(deviations > 0, deviations, 1.0))
+        rows = standard(dequantized(X, self._rng)) * used
         cells = self._cells(rows @ principal_axes(rows, ones, _AXES)[0].T, _CELLS // 2)
         local = (rows - cluster_means(rows, cells)[cells]).std(axis=0).clip(_TIGHTEST)
         axes = principal_axes(rows / local, ones, _AXES)[0]
-        return standard.onto(axes / local)
+        return standard.onto(axes * used / local)
 
     def _cells(self, rows: Floats, count: int) -> Ints:
         tiles, count = Tiles(rows), max(1, min(count, len(rows) // 10))

@@ -3,6 +3,7 @@
 Rows are chosen by position and by content, so the choice does not depend on the blocks.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from coterie.cluster.prototypes.sweep import Tiles
 from coterie.cluster.prototypes.transform import Transform
 from coterie.cluster.sampling.distinct import distinct_rows
 from coterie.cluster.sampling.rare_clusters import SEEN, find_rare_clusters
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 from coterie.parallel.distributed import DaskBlocks, within
@@ -44,6 +45,8 @@ class Subsample:
     positions: Ints
     matrix: Floats
     weights: Floats
+    own_weights: Floats | None = None  # the user's, of these rows
+    is_absent: Callable[[Floats], Bools] | None = None  # marks the rows that no pass may count
 
     @classmethod
     def of(cls, table: DaskBlocks, pinned: Ints, rng: np.random.Generator) -> "Subsample":
@@ -57,7 +60,9 @@ class Subsample:
         is_drawn = np.isin(positions, drawn)
         weight = (table.n_rows - np.count_nonzero(~is_drawn)) / len(drawn)
         weights = np.where(is_drawn, weight, 1.0)
-        return cls(table, positions, matrix, weights * own[0] if own else weights)
+        if not own:
+            return cls(table, positions, matrix, weights)
+        return cls(table, positions, matrix, weights * own[0], own[0])
 
 
 def draw_positions(n_rows: int, rng: np.random.Generator) -> Ints:
@@ -73,12 +78,15 @@ class TableSweep:
     table: DaskBlocks
     view: Transform
     skipped: Ints
+    is_absent: Callable[[Floats], Bools] | None = None
 
     def sums(self, prototypes: Prototypes, rule: Rule, scatters: bool) -> Floats:
-        view, skipped = self.view, np.sort(self.skipped)
+        view, skipped, is_absent = self.view, np.sort(self.skipped), self.is_absent
 
-        def add_up(span: slice, rows: Floats, *_: Floats) -> Floats:
-            weights = np.ones(len(rows))
+        def add_up(span: slice, rows: Floats, *given: Floats) -> Floats:
+            weights = np.array(given[0]) if given else np.ones(len(rows))
+            if is_absent is not None:
+                weights[is_absent(rows)] = 0
             weights[skipped[within(skipped, span)] - span.start] = 0
             # Arrays may arrive read-only, for which the kernels would compile again.
             own = Prototypes(*map(np.array, prototypes))

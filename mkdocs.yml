@@ -40,7 +40,7 @@ nav:
   - index.md
   - Getting started: [analysts.md, scikit-learn.md, choosing.md]
   - Files: [command-line.md, tables.md, report.md, questions.md, saved-models.md, dask.md]
-  - Methods: [auto.md, peaks.md, affinity.md, fuzzy.md, scores.md]
+  - Methods: [auto.md, pilot.md, peaks.md, affinity.md, fuzzy.md, scores.md]
   - Reference: [api.md, limits.md]
   - Evidence: [benchmarks.md, papers.md]
   - Development: [architecture.md, contributing.md]

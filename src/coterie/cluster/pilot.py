@@ -17,7 +17,7 @@ from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.existence import has_groups
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
-from coterie.distances import Coordinates, Metric, as_points
+from coterie.distances import Coordinates, Metric
 from coterie.distances.folds import Squares
 from coterie.metrics import adjusted_rand_score
 from coterie.neighbors import NeighborIndex
@@ -63,7 +63,7 @@ class Pilot:
         if self.is_one_group or not (
             body.all() or has_groups(self._sample[body], self._weights[body])
         ):
-            labels = np.zeros(len(self._X), np.int64)
+            labels: Ints = np.zeros(len(self._X), np.int64)
         elif self.is_needed:
             labels = self._steadiest_level()
         else:
@@ -163,7 +163,8 @@ class Pilot:
 
 def _lie_apart(X: Floats, places: Ints) -> list[int]:
     """The clusters with a gap around them that is wide for them and for the other rows too."""
-    index = NeighborIndex(points := as_points(X))
+    metric = Metric.fit(X)
+    index = NeighborIndex(points := Coordinates(metric, metric.embed(X)))
     usual = np.median(
         index.nearest(CLOSEST + 1, points.take(slice(None, None, 8))).distances[:, -1]
     )

@@ -55,6 +55,8 @@ class AffinityPropagation(Clusterer):
         As in every estimator.
     cluster_centers_indices_, cluster_centers_
         Each cluster's exemplar: its position in X and, unless X is a precomputed matrix, its row.
+    outliers_
+        For each row, whether it was left out as an outlier. Not set under your own preference.
     preference_
         The preference that was used.
     converged_, n_iter_

@@ -70,6 +70,7 @@ class FuzzyCMeans(_FuzzyClusterer):
     Attributes
     ----------
     labels_, confidence_, runner_up_ : arrays with a value for each row
+    outliers_ : for each row, whether the default settings left it out as an outlier
     membership_ : array of rows by clusters, each row summing to 1
     n_clusters_, cluster_centers_, m_, n_iter_
     history_ : dict of "objective", "alpha", "beta" and "n_clusters" at each iteration

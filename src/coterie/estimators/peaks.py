@@ -39,7 +39,8 @@ class DensityPeaks(_PeaksClusterer):
         Label -1 the rows that are less dense than their cluster's border.
     metric : str
         "euclidean", "sqeuclidean", "manhattan", "minkowski", "chebyshev", "cosine",
-        "mahalanobis", or "precomputed" for a square matrix of distances.
+        "mahalanobis", "haversine" for latitude and longitude in degrees (distances are in km),
+        or "precomputed" for a square matrix of distances.
     p : float
         The power of the "minkowski" metric.
     summarize : "auto" or False
@@ -53,6 +54,7 @@ class DensityPeaks(_PeaksClusterer):
     Attributes
     ----------
     labels_, confidence_, runner_up_ : arrays with a value for each row
+    outliers_ : for each row, whether the default method left it out as an outlier
     n_clusters_ : int
     cluster_centers_, center_indices_ : each cluster's centre, and its position in X
     density_, delta_ : each row's density, and its distance to the nearest denser row

@@ -42,4 +42,4 @@ class Cells(NamedTuple):
     def within(self, lengths: Floats, totals: Floats) -> Ints:
         """The points of each cell that may hold one within some query's squared length."""
         may_hold = (lengths - self.radii <= _SLACK * np.sqrt(totals)[:, None]).any(axis=0)
-        return np.flatnonzero(may_hold[self.of_point])
+        return np.flatnonzero(np.asarray(may_hold)[self.of_point])

@@ -114,4 +114,6 @@ class History(NamedTuple):
 
     @classmethod
     def start(cls, n: int, n_iterations: int) -> "History":
-        return cls(*np.zeros((2, n, n_iterations)), *np.zeros((2, n_iterations)))
+        # Apart, so that each is freed as soon as a deeper one replaces it.
+        best, support = np.zeros((n, n_iterations)), np.zeros((n, n_iterations))
+        return cls(best, support, *np.zeros((2, n_iterations)))

@@ -19,7 +19,8 @@ def discriminant_metric(points: Coordinates, weights: Floats, labels: Ints) -> M
     gaps = rows - means[labels]
     variances, axes = np.linalg.eigh((gaps.T * weights) @ gaps / weights.sum())
     whitening = axes / np.sqrt(variances + _SHRINKAGE * (variances.mean() or 1.0))
-    between, _ = principal_axes(means @ whitening, np.bincount(labels, weights), _MOST_AXES)
+    sizes = np.bincount(labels, weights).astype(np.float64)
+    between, _ = principal_axes(means @ whitening, sizes, _MOST_AXES)
     whitening = whitening @ between.T
     if metric.whitening is not None:
         return Metric(metric.name, origin=metric.origin, whitening=metric.whitening @ whitening)

@@ -6,6 +6,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics.pairwise import haversine_distances
 
 import coterie
+from coterie.cluster.affinity import replay
 from coterie.cluster.fuzzy import start
 from coterie.cluster.registry import METHODS
 from coterie.distances import as_points
@@ -129,3 +130,13 @@ def test_a_search_by_cells_is_exact(spread):
     found = NeighborIndex(as_points(X)).nearest(5).rows
     for row in range(0, 4200, 41):
         assert np.array_equal(found[row], np.linalg.norm(X - X[row], axis=1).argsort()[1:6])
+
+
+def test_a_history_that_grows_gives_the_same_run(monkeypatch):
+    X, _ = make_blobs(200, centers=6, random_state=1)
+    model = coterie.AffinityPropagation(preference=-40, damping=0.9, refine="none").fit(X)
+    expected = model.n_iter_, model.cluster_centers_indices_.tolist()
+    monkeypatch.setattr(replay, "_FIRST_DEPTH", 32)
+    monkeypatch.setattr(replay, "_ADDED_DEPTH", 32)
+    assert (model.fit(X).n_iter_, model.cluster_centers_indices_.tolist()) == expected
+    assert model.n_iter_ > 32

@@ -27,7 +27,8 @@ def test_fuzzy_c_means_gives_the_labels_of_the_local_run(rows):
     local, spread = (coterie.FuzzyCMeans(3, tol=1e-7).fit(table) for table in (X, rows))
     assert len(spread.sample_indices_) < len(X)
     assert (spread.labels_.compute() == local.labels_).all()
-    assert spread.cluster_centers_ == pytest.approx(local.cluster_centers_, abs=1e-5)
+    # The two runs learn from different rows which few are outliers.
+    assert spread.cluster_centers_ == pytest.approx(local.cluster_centers_, abs=2e-3)
 
 
 def test_auto_cluster_finds_the_same_groups(client):

@@ -48,7 +48,9 @@ def fit_without_outliers(fit: Fit, data: Dataset, params: Params) -> ClusterResu
 
 
 def _find_outliers(data: Dataset, params: Params) -> tuple[Screen | None, Bools]:
-    X, (first, weights, _) = data.X, data.distinct
+    X, (first, weights, inverse) = data.X, data.distinct
+    if data.subsample is not None:  # a rare row's copies count as they are, not as a share
+        weights = np.bincount(inverse, data.subsample.own_weights).astype(np.float64)
     first, weights = first[weights > 0], weights[weights > 0]
     too_few = len(first) < max(FEWEST_ROWS, 2 * (params.n_clusters or 0))
     if too_few or X.shape[1] > MOST_COLUMNS:

@@ -1,5 +1,6 @@
 """The way from any input to its groups and its outputs, for Python and the command line alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 from coterie.grouping import Grouping
 from coterie.io.hints import read_hints
 from coterie.io.table import Reading, take_options
-from coterie.preprocess.overrides import Names, Overrides
+from coterie.preprocess.overrides import Names, Orders, Overrides
 from coterie.storage.archive import load
 from coterie.tables.progress import Progress
 from coterie.tables.settings import Settings
@@ -84,6 +85,12 @@ def fit_table(
     ignore: Names = None,
     measurement: Names = None,
     category: Names = None,
+    describe: Names = None,
+    per: str | None = None,
+    date: Names = None,
+    ordered: Orders = None,
+    location: Sequence[str] | None = None,
+    weight: str | None = None,
     use_categories: bool | None = None,
     scale: str = "auto",
     encoding: str | None = None,
@@ -102,7 +109,9 @@ def fit_table(
 
     - the method: `method`, `clusters`, `metric`, `p`, `seed`, `jobs`, `memberships`;
     - hints: `hints` (a file, or a frame of `a`, `b` and `relation`), `hints_may_be_wrong`;
-    - columns: `id`, `ignore`, `measurement`, `category`, `use_categories`, `scale`;
+    - columns: `id`, `ignore`, `measurement`, `category`, `describe`, `date`, `ordered`,
+      `location`, `weight`, `use_categories`, `scale`;
+    - for a log: `per`;
     - reading: `encoding`, `separator`, `decimal`, `sheet`, `header`;
     - for a folder: `scheduler`;
     - files to write: `output`, `report`, `save`.

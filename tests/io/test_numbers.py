@@ -40,7 +40,7 @@ def test_styles(cells, values, unit):
 
 
 @pytest.mark.parametrize(
-    "stray", ["about 1.7", "inf", "1e999", "12,5", "5%", "3 lb", "<2", "1.2.3"]
+    "stray", ["about 1.7", "inf", "1e999", "12,5", "5%", "3 lb", "~2", "1.2.3"]
 )
 def test_a_cell_in_no_common_style_is_a_stray(stray):
     numbers = parse(["1.5", stray, "2.5"])

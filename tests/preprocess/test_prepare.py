@@ -29,7 +29,7 @@ ROLES = [
     ("country", RNG.choice(["NA", "DE"], N), "category"),
     ("site", ["HQ", "hq ", "HQ."] * 50, "constant"),
     ("rate", [2.5] * N, "constant"),
-    ("said", [f"it was {i % 9} times better than I hoped" for i in range(N)], "text"),
+    ("said", [f"it was {i % 40} times better than I hoped" for i in range(N)], "text"),
     ("year", RNG.integers(2007, 2010, N), "date"),
     ("start", RNG.integers(45_000, 45_700, N), "date"),
     ("created_at", RNG.integers(1.6e9, 1.7e9, N), "date"),

@@ -107,6 +107,12 @@ def _fit_command() -> str:
             continue
         if isinstance(value, bool):
             words += option.opts if value else option.secondary_opts
+        elif isinstance(value, dict):
+            for name, levels in value.items():
+                cells = ('"' + x.replace('"', '""') + '"' if "," in x else x for x in levels)
+                words += [option.opts[0], f"{name}={','.join(cells)}"]
+        elif option.nargs > 1:
+            words += [option.opts[0], *value]
         else:
             for item in value if option.multiple else [value]:
                 words += [option.opts[0], "tab" if item == "\t" else str(item)]

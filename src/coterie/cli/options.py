@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,17 @@ def _together(*decorators: Decorator) -> Decorator:
 
 def _separator(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     return "\t" if value in ("tab", "\\t") else value
+
+
+def _orders(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Any:
+    """The levels are a line of CSV, so one that holds a comma goes in double quotes."""
+    orders = {}
+    for text in given:
+        name, sign, levels = text.partition("=")
+        if not (name and sign and levels):
+            raise click.BadParameter(f"{text!r} is not of the form COLUMN=low,mid,high.")
+        orders[name] = next(csv.reader([" ".join(levels.splitlines())], skipinitialspace=True))
+    return orders or None
 
 
 output = click.option(
@@ -58,6 +70,22 @@ roles = _together(
     click.option("--ignore", metavar="COL", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--measurement", metavar="COL", multiple=True, help="Use a column as numbers."),
     click.option("--category", metavar="COL", multiple=True, help="Take a column as a category."),
+    click.option(
+        "--describe", metavar="COL", multiple=True, help="Show a column for each group, unused."
+    ),
+    click.option(
+        "--per", metavar="COL", help="Take the table as a log, and group this column's IDs."
+    ),
+    click.option("--date", metavar="COL", multiple=True, help="Use a date, as the days since."),
+    click.option(
+        "--ordered",
+        metavar="COL=A,B,C",
+        multiple=True,
+        callback=_orders,
+        help="A scale's levels, from low to high.",
+    ),
+    click.option("--location", metavar="LAT LON", nargs=2, help="Two columns that give a place."),
+    click.option("--weight", metavar="COL", help="How much each row counts."),
     click.option(
         "--use-categories/--no-use-categories",
         default=None,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from coterie.cli.terminal import grid, heading, print_json, say, section, shortened
-from coterie.core.wording import caption, counted, percent, printable, quoted
+from coterie.core.wording import caption, counted, percent, quoted, shortened_name
 
 _MOST_DESCRIBED = 20
 _MOST_LISTED = 100
@@ -33,7 +33,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     _print_columns(summary)
     groups = summary["groups"] if summary["n_clusters"] > 1 else []
     for group in groups[:_MOST_DESCRIBED]:
-        _print_group(group, summary["id_column"])
+        _print_group(group, summary["id_column"], summary["weight"] is not None)
     smaller = [
         f"Group {g['cluster']}: {counted(g['size'], 'row')}" for g in groups[_MOST_DESCRIBED:]
     ]
@@ -73,17 +73,17 @@ def _print_columns(summary: dict[str, Any]) -> None:
     if len(columns) > _MOST_LISTED:
         columns = sorted(columns, key=lambda column: column["used"])
     shown = columns[:_MOST_LISTED]
-    grid([printable(c["name"], 40), c["role"], c["reason"], c["treatment"]] for c in shown)
+    grid([shortened_name(c["name"], 40), c["role"], c["reason"], c["treatment"]] for c in shown)
     if len(columns) > len(shown):
         say(f"and {len(columns) - len(shown):,} more, which --json lists", 2)
 
 
-def _print_group(group: dict[str, Any], id_column: str | None) -> None:
-    heading(
-        f"Group {group['cluster']}: {counted(group['size'], 'row')} ({percent(group['share'])})"
-    )
+def _print_group(group: dict[str, Any], id_column: str | None, weighted: bool) -> None:
+    share = percent(group["share"]) + " by weight" * weighted
+    heading(f"Group {group['cluster']}: {counted(group['size'], 'row')} ({share})")
     traits = [trait["text"] for trait in group["traits"]]
     lines = [["" if index else "Stands out", text] for index, text in enumerate(traits)]
+    lines += [["" if at else "Described", one["text"]] for at, one in enumerate(group["described"])]
     if rule := group["rule"]:
         lines.append(["Rule", rule["text"]])
         lines.append(["", rule["meaning"]])

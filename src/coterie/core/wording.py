@@ -25,6 +25,14 @@ def printable(text: object, limit: int | None = None) -> str:
     return shown if limit is None or len(shown) <= limit else shown[: limit - 1] + "…"
 
 
+def shortened_name(name: str, limit: int = 60) -> str:
+    """A column's name, cut in the middle: a survey's long names differ at their ends."""
+    shown = printable(name)
+    return (
+        shown if len(shown) <= limit else f"{shown[: limit // 3]}…{shown[limit // 3 + 1 - limit :]}"
+    )
+
+
 def quoted(text: object) -> str:
     return f"'{printable(text, 60)}'"
 

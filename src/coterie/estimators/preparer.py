@@ -1,5 +1,6 @@
 """The preparation of a table as a scikit-learn transformer."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,8 +13,8 @@ from coterie.core.arrays import Floats
 from coterie.core.wording import InputError
 from coterie.io.read import read_table
 from coterie.io.table import Table, take_options
-from coterie.preprocess.overrides import Names, Overrides
-from coterie.preprocess.prepare import prepare
+from coterie.preprocess.overrides import Names, Orders, Overrides
+from coterie.preprocess.prepare import prepare, require_columns
 
 
 class TablePreparer(TransformerMixin, BaseEstimator):
@@ -28,6 +29,19 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         The column that names the rows.
     ignore, measurement, category : str or list of str, optional
         Columns whose role is not to be guessed.
+    describe : str or list of str, optional
+        Outcomes. They are left out, and `transform` does not need them.
+    per : str, optional
+        The table is a log, and the matrix has a row for each value of this column, in the order
+        of their first lines.
+    date : str or list of str, optional
+        Dates to use, as the days before the latest one.
+    ordered : dict, optional
+        For each ordered scale that is not recognised, its levels from low to high.
+    location : pair of str, optional
+        The latitude and the longitude, if their names are not recognised.
+    weight : str, optional
+        A column of weights. It is left out; give it to the estimator as `sample_weight`.
     use_categories : bool, optional
         Whether categories become features. By default they do only where they are needed.
     scale : {"auto", "each", "none"}
@@ -56,6 +70,12 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         ignore: Names = None,
         measurement: Names = None,
         category: Names = None,
+        describe: Names = None,
+        per: str | None = None,
+        date: Names = None,
+        ordered: Orders = None,
+        location: Sequence[str] | None = None,
+        weight: str | None = None,
         use_categories: bool | None = None,
         scale: str = "auto",
         discrete: bool = False,
@@ -64,19 +84,27 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         self.ignore = ignore
         self.measurement = measurement
         self.category = category
+        self.describe = describe
+        self.per = per
+        self.date = date
+        self.ordered = ordered
+        self.location = location
+        self.weight = weight
         self.use_categories = use_categories
         self.scale = scale
         self.discrete = discrete
 
     def fit(self, X: Any, y: Any = None) -> Self:
         overrides = take_options(Overrides, self.get_params())
-        prepared = prepare(_read(X, least_rows=2), overrides, self.discrete)
+        table = _read(X, least_rows=2)
+        prepared = prepare(table, overrides, self.discrete)
+        self._rollup = prepared.rollup and prepared.rollup.keeping(prepared.preparation.columns)
         self.preparation_ = prepared.preparation
         self.roles_ = {column.name: str(column.role) for column in prepared.columns}
         self.reasons_ = {column.name: column.reason for column in prepared.columns}
-        self._input_names = _own_columns(prepared.table)
+        self._input_names = _own_columns(table)
         self.n_features_in_ = len(self._input_names)
-        if prepared.table.has_header:
+        if table.has_header:
             self.feature_names_in_ = np.array(self._input_names, dtype=object)
         else:
             self.__dict__.pop("feature_names_in_", None)
@@ -95,6 +123,9 @@ class TablePreparer(TransformerMixin, BaseEstimator):
                 )
             names = dict(zip(own, self._input_names, strict=True))
             table = replace(table, frame=table.frame[own].rename(names))
+        if self._rollup:
+            require_columns(table, self._rollup.columns)
+            table, _ = self._rollup.apply(table)
         return np.ascontiguousarray(self.preparation_.apply(table).matrix)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:

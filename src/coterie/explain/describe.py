@@ -1,14 +1,15 @@
 """What each group is like, in the user's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
 
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
+from coterie.explain.outcomes import outcome_traits
 from coterie.explain.rules import GroupRule, find_rule
-from coterie.preprocess.columns import Column
+from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.encoders.base import Trait
 from coterie.preprocess.encoders.categories import level_traits
 from coterie.preprocess.prepare import Prepared
@@ -20,12 +21,16 @@ _MOST_RULES = 100
 _RULE_COLUMNS = 10
 _EXAMPLES = 3
 _NOTABLE = 0.5
+_DRAWS = 4
 _Rows = TypeVar("_Rows", Ints, range)
 
 
 @dataclass(frozen=True)
 class Group:
-    """Rows are named by ID, or by their number from 1 where the table has no ID column."""
+    """Rows are named by ID, or by their number from 1 where the table has no ID column.
+
+    `size` counts rows. Under weights, `share`, `medians`, `traits` and `described` follow those.
+    """
 
     cluster: int
     size: int
@@ -37,26 +42,31 @@ class Group:
     typical: list[str]
     borderline: list[str]
     exemplar: str | None
+    described: list[Trait] = field(default_factory=list)
 
 
 def describe_groups(fit: Fit) -> list[Group]:
-    labels, confidence, _ = fit.result.assignment
+    labels, confidence, _ = fit.assignment
     prepared, ids = fit.prepared, fit.ids
     encoded, numbers = prepared.preparation.encoder_of, prepared.features.numbers
-    columns = sorted(
-        (c for c in prepared.columns if c.name in encoded or c.levels), key=lambda c: c.name
-    )
+    by_name = sorted(prepared.columns, key=lambda c: c.name)
+    columns = [c for c in by_name if c.name in encoded or (c.levels and c.forms_groups)]
+    outcomes = [c for c in prepared.columns if c.role == Role.DESCRIBED]
+    measured = {c.name: own for c in by_name if (own := numbers.get(c.name))}
+    measured |= {c.name: c.numbers for c in outcomes if c.numbers}
+    weights = prepared.weights
     # An order that depends on the values alone, so that samples and ties do too.
     ranked = spread_rows(fit.matrix, len(labels))
     by_group = ranked[np.argsort(labels[ranked], kind="stable")]
     bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters + 1))
     sizes = (np.diff(bounds) if fit.whole_sizes is None else fit.whole_sizes).tolist()
+    masses = np.array(sizes) if weights is None else np.bincount(labels, fit.weights, len(sizes))
     has_gap = np.zeros(len(fit.labels), dtype=bool)
     has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
 
     groups = []
     for cluster, members in enumerate(np.split(by_group, bounds)[1:-1]):
-        size, share = sizes[cluster], sizes[cluster] / fit.n_grouped
+        size, share = sizes[cluster], float(masses[cluster] / masses.sum())
         if not len(members):
             if size:  # A sample can miss a very small group.
                 groups.append(Group(cluster, size, share, None, {}, [], None, [], [], None))
@@ -65,7 +75,8 @@ def describe_groups(fit: Fit) -> list[Group]:
         beside = np.array(_thinned(range(len(labels) - len(members))), int)
         others = by_group[beside + len(members) * (beside >= bounds[cluster])]
         inside, outside = _thinned(rows), fit.rows[others]
-        found = [(trait, c) for c in columns for trait in _traits(prepared, c, rows, outside)]
+        own, rest = _by_weight(rows, weights), _by_weight(outside, weights)
+        found = [(trait, c) for c in columns for trait in _traits(prepared, c, own, rest)]
         found.sort(key=lambda pair: -abs(pair[0].effect))
         rule = None
         if found and cluster < _MOST_RULES:
@@ -87,16 +98,13 @@ def describe_groups(fit: Fit) -> list[Group]:
                 size=size,
                 share=share,
                 confidence=round(float(confidence[members].mean()), 4),
-                medians={
-                    c.name: _median(numbers[c.name].values[rows])
-                    for c in columns
-                    if c.name in numbers
-                },
+                medians={name: _median(one.values[own]) for name, one in measured.items()},
                 traits=[t for t, _ in found[:_MOST_TRAITS] if abs(t.effect) >= _NOTABLE],
                 rule=rule,
                 typical=ids.of(rows[typical]),
                 borderline=ids.of(rows[doubtful]),
                 exemplar=None if fit.exemplars is None else ids.of([fit.exemplars[cluster]])[0],
+                described=[trait for c in outcomes for trait in outcome_traits(c, own, rest)],
             )
         )
     return groups
@@ -104,6 +112,14 @@ def describe_groups(fit: Fit) -> list[Group]:
 
 def _thinned(rows: _Rows) -> _Rows:
     return rows[:: len(rows) // _SAMPLE + 1]
+
+
+def _by_weight(rows: Ints, weights: Floats | None) -> Ints:
+    """The rows again, each about as often as its weight says."""
+    if weights is None or not weights[rows].any():
+        return rows
+    ends, count = weights[rows].cumsum(), max(len(rows), min(_DRAWS * len(rows), _SAMPLE))
+    return rows[ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / count)]
 
 
 def _least(values: Floats) -> Ints:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from coterie.core.arrays import Bools, Floats, Ints
-from coterie.core.wording import amount, percent, printable
+from coterie.core.wording import percent, printable, shortened_name
 from coterie.preprocess.columns import Column
 
 _MOST_CONDITIONS = 4
@@ -47,18 +47,17 @@ def _spelled(conditions: list[_Condition]) -> str:
         by_column.setdefault(condition.column.name, []).append(condition)
     parts = []
     for name, found in by_column.items():
-        column, name = found[0].column, printable(name, 60)
+        column, name = found[0].column, shortened_name(name)
         if column.levels:
             parts.append(f"{name} is {printable(column.levels.labels[int(found[0].value)], 60)}")
             continue
-        unit = column.numbers.unit if column.numbers else ""
         lows, highs = ([c.value for c in found if c.test == test] for test in (">=", "<"))
         if lows and highs:
-            parts.append(f"{amount(max(lows), unit)} <= {name} < {amount(min(highs), unit)}")
+            parts.append(f"{column.show(max(lows))} <= {name} < {column.show(min(highs))}")
         elif lows:
-            parts.append(f"{name} >= {amount(max(lows), unit)}")
+            parts.append(f"{name} >= {column.show(max(lows))}")
         else:
-            parts.append(f"{name} < {amount(min(highs), unit)}")
+            parts.append(f"{name} < {column.show(min(highs))}")
     return " and ".join(parts)
 
 

@@ -16,6 +16,12 @@ _MOST_ALTERNATIVES = 3
 # In log odds: a candidate is plausible unless the winner is five times as likely.
 _PLAUSIBLE = 1.6
 _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
+_LEFT_OUT = {
+    Role.CATEGORY: "left out; describes groups",
+    Role.DESCRIBED: "shown for every group; forms none",
+    Role.WEIGHT: "says how much each row counts",
+    Role.DATE: "left out (--date to use it)",
+}
 
 
 def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
@@ -25,11 +31,13 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
         notes = [*notes, "The method stopped before it had settled, so the groups may be rough."]
     if isinstance(run, FuzzyDiagnostics) and run.collapsed:
         notes = [*notes, "The groups' centres have fallen together, so they hardly differ."]
+    notes = [*notes, *_on_categories(fit)]
     return {
         "table": table.name,
         "n_rows": table.n_rows,
         "n_rows_grouped": fit.n_grouped,
         "id_column": fit.prepared.id_column,
+        "weight": next((c.name for c in fit.prepared.columns if c.role == Role.WEIGHT), None),
         "method": fit.settings.method,
         "n_clusters": len(groups),
         "verdict": _verdict(fit, len(groups)),
@@ -95,7 +103,9 @@ def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
     elif column.name == fit.prepared.id_column:
         treatment = "left out; names the rows"
     else:
-        treatment = "left out; describes groups" if column.role == Role.CATEGORY else "left out"
+        treatment = _LEFT_OUT.get(column.role, "left out")
+        if column.role == Role.DESCRIBED and column.reason != "as asked":
+            treatment += " (--category to use it)"
     return {
         "name": column.name,
         "role": str(column.role),
@@ -103,6 +113,19 @@ def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:
         "used": encoder is not None,
         "treatment": treatment,
     }
+
+
+def _on_categories(fit: Fit) -> list[str]:
+    """Why the categories were used or left out, where the user has not said."""
+    prepared = fit.prepared
+    encoders = prepared.preparation.encoder_of
+    used = {c.name in encoders for c in prepared.columns if c.role == Role.CATEGORY}
+    measured = any(c.name in encoders and c.role != Role.CATEGORY for c in prepared.columns)
+    if prepared.overrides.use_categories is not None or not used or not measured:
+        return []
+    if any(used):
+        return ["The categories help to form the groups. --no-use-categories leaves them out."]
+    return ["The categories add no groups to the measurements. --use-categories brings them in."]
 
 
 def _sample(fit: Fit) -> dict[str, Any] | None:

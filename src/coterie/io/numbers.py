@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1.234,5, $12, (3.50), 45%."""
+"""Numbers as people write them: 1,234.5, 1.234,5, $12, (3.50), 45%, <0.05."""
 
 import re
 from collections.abc import Iterable
@@ -30,6 +30,7 @@ _STYLES = {
     for mark, group in (".,", ",.")
 }
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_BOUND = r"^(?:<=?|>=?|≤|≥) ?|\+$"
 _GAP_CODE = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?")
 _LARGEST = 1e150  # Beyond this, a square overflows.
 
@@ -87,7 +88,7 @@ def may_hold_numbers(column: pl.Series) -> bool:
     sample = as_text(_glance_at(column))
     if len(sample) and sample.str.contains(_PARTS).all():
         return True
-    sample = _tidy(sample)
+    sample = _tidy(sample).str.replace(_BOUND, "")
     return 4 * (sample.str.contains(_PARTS) | _is_gap(sample)).sum() >= len(sample) > 0
 
 
@@ -103,7 +104,9 @@ def _is_gap(text: pl.Series) -> pl.Series:
 def _parts(cells: pl.Series, wanted: pl.Series) -> pl.DataFrame:
     text = _tidy(cells.filter(wanted))
     found = pl.DataFrame({"row": wanted.arg_true(), "text": text}).filter(~_is_gap(text))
-    return found.with_columns(pl.col("text").str.extract_groups(_PARTS)).unnest("text")
+    cell = pl.col("text")
+    number = cell.str.replace(_BOUND, "").str.extract_groups(_PARTS)
+    return found.with_columns(number, below=cell.str.contains("^[<≤]")).unnest("text")
 
 
 # Each call to Polars costs more than reading a short, clean column, and a file may have thousands.
@@ -179,7 +182,10 @@ def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str
     )
     cells = parts.select(
         value=pl.when(digits.str.contains(_STYLES[mark])).then(
-            bare.cast(pl.Float64, strict=False) * pl.when(minus).then(-1).otherwise(1)
+            bare.cast(pl.Float64, strict=False)
+            * pl.when(minus).then(-1).otherwise(1)
+            # Under a limit of detection, half the limit is the custom.
+            * pl.when(part("below") & part("sign").is_null()).then(0.5).otherwise(1)
         ),
         unit=pl.coalesce("before", "after", pl.lit("")).str.strip_chars(),
     )

@@ -49,6 +49,7 @@ class Table:
     pandas_source: Any = None
     n_whole: int | None = None
     categorical: frozenset[str] = frozenset()
+    gives_pandas: bool = False  # its rows were derived from a pandas frame's
 
     @property
     def n_rows(self) -> int:

@@ -2,20 +2,28 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import amount
 from coterie.io.numbers import Numbers
 from coterie.io.spelling import as_text, exact_keys, loose_keys
+from coterie.preprocess.choices import Choices
+from coterie.preprocess.readers import Reader
 
 MOST_LEVELS = 50
+NOT_ASKED = "not asked"
 
 
 class Role(StrEnum):
     MEASUREMENT = "measurement"
     CATEGORY = "category"
+    PLACE = "place"
+    DESCRIBED = "described"
+    WEIGHT = "weight"
     ID = "id"
     DATE = "date"
     TEXT = "text"
@@ -25,12 +33,26 @@ class Role(StrEnum):
 
 @dataclass(frozen=True)
 class Levels:
-    """A category's common values, commonest first. Its rare values share the code `len(keys)`."""
+    """A category's common values, commonest first. Its rare values share the code `len(keys)`.
+
+    Where a blank is a value, and no gap, its key is the empty string.
+    """
 
     keys: tuple[str, ...]
     labels: tuple[str, ...]
     codes: Ints
     n_distinct: int
+
+    def with_blank(self, label: str) -> "Levels":
+        if "" in self.keys:
+            return self
+        counts = np.bincount(self.codes + 1, minlength=len(self.keys) + 1)
+        at = int((counts[1 : len(self.keys) + 1] >= counts[0]).sum())
+        codes = np.where(self.codes < 0, at, self.codes + (self.codes >= at)).astype(np.int16)
+        keys, labels = list(self.keys), list(self.labels)
+        keys.insert(at, "")
+        labels.insert(at, label)
+        return Levels(tuple(keys), tuple(labels), codes, self.n_distinct + 1)
 
 
 @dataclass(frozen=True)
@@ -42,6 +64,32 @@ class Column:
     numbers: Numbers | None = None
     ordered: Floats | None = None
     levels: Levels | None = None
+    reader: Reader | None = None  # what made `numbers` of cells that are not plain ones
+    choices: Choices | None = None
+    longitude: str | None = None  # of a latitude: the column that goes with it
+    skipped_if: str | None = None  # the answer after which this question was not asked
+
+    @classmethod
+    def measured(
+        cls, name: str, reason: str, numbers: Numbers, reader: Reader | None = None
+    ) -> Self:
+        ordered = in_order(numbers)
+        return cls(name, Role.MEASUREMENT, reason, numbers=numbers, ordered=ordered, reader=reader)
+
+    @property
+    def forms_groups(self) -> bool:
+        return self.role in (Role.MEASUREMENT, Role.CATEGORY, Role.PLACE)
+
+    def show(self, value: float) -> str:
+        """One of its `numbers`, in the column's own terms."""
+        if self.reader:
+            return self.reader.show(value)
+        return amount(value, self.numbers.unit if self.numbers else "")
+
+
+def in_order(numbers: Numbers) -> Floats:
+    ordered = np.sort(numbers.values)
+    return ordered[: np.searchsorted(ordered, np.inf)]
 
 
 def find_levels(column: pl.Series) -> Levels:
@@ -70,8 +118,11 @@ def level_codes(column: pl.Series, keys: tuple[str, ...]) -> Ints:
 
 
 def _codes(text: pl.Series, cells: pl.DataFrame, keys: tuple[str, ...]) -> Ints:
-    index = {None: -1} | {key: code for code, key in enumerate(keys)}
+    blank = keys.index("") if "" in keys else -1
+    index = {None: blank} | {key: code for code, key in enumerate(keys)}
     codes = pl.Series([index.get(key, len(keys)) for key in cells["key"]], dtype=pl.Int16)
     if codes.is_empty():
-        return np.full(len(text), -1, dtype=np.int16)
-    return text.replace_strict(cells["cell"], codes, default=-1, return_dtype=pl.Int16).to_numpy()
+        return np.full(len(text), blank, dtype=np.int16)
+    return text.replace_strict(
+        cells["cell"], codes, default=blank, return_dtype=pl.Int16
+    ).to_numpy()

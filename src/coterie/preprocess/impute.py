@@ -3,10 +3,12 @@
 A column's median often lies between the groups, where the filled rows would form one of their own.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from coterie.cluster.sampling.spread import spread_rows
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import kernel
 
 _DONORS = 200
@@ -26,6 +28,15 @@ def fill_gaps(matrix: Floats, rows: Ints, donors: Floats) -> None:
         block = np.ascontiguousarray(matrix[rows])
         _fill(block, np.ascontiguousarray(donors.T))
         matrix[rows] = block
+
+
+def completions(rows: Floats, gaps: Bools, donors: Floats, count: int) -> Iterator[Floats]:
+    """The rows with their `gaps` filled from each of the `count` nearest donors, nearest first."""
+    seen = np.where(gaps, 0.0, rows)
+    # Short of each row's own square, which changes no order.
+    distances = (~gaps) @ np.square(donors).T - 2 * seen @ donors.T
+    for nearest in np.argsort(distances.round(9), axis=1, kind="stable").T[:count]:
+        yield np.where(gaps, donors[nearest], rows)
 
 
 @kernel

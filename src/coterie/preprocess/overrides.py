@@ -1,7 +1,8 @@
 """What the user says about the columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from coterie.core.wording import InputError, listed, quoted
 from coterie.distances.scales import SCALES
@@ -9,6 +10,16 @@ from coterie.io.table import Table
 from coterie.preprocess.columns import Role
 
 Names = str | Sequence[str] | None
+Orders = Mapping[str, Sequence[str]] | None
+
+
+class Given(NamedTuple):
+    """A column's role, with its `levels` if it is an ordered scale, or with its `longitude`."""
+
+    role: Role
+    levels: tuple[str, ...] | None = None
+    longitude: str | None = None
+    reason: str = "as asked"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,21 +30,56 @@ class Overrides:
     ignore: Names = None
     measurement: Names = None
     category: Names = None
+    describe: Names = None
+    date: Names = None
+    ordered: Orders = None
+    location: Sequence[str] | None = None
+    weight: str | None = None
+    per: str | None = None
     use_categories: bool | None = None
     scale: str = "auto"
 
     def __post_init__(self) -> None:
         if self.scale not in SCALES:
             raise InputError(f"There is no scale {quoted(self.scale)}, only {listed(SCALES)}.")
+        if self.location and len(set(_names(self.location))) != 2:
+            raise InputError("--location takes two columns: the latitude, then the longitude.")
+        if self.ordered and not isinstance(self.ordered, Mapping):
+            raise InputError("`ordered` maps each column to its levels, from low to high.")
 
-    def roles(self, table: Table) -> dict[str, Role]:
-        given: dict[str, Role] = {}
-        roles = (Role.IGNORED, Role.MEASUREMENT, Role.CATEGORY, Role.ID)
-        choices = (self.ignore, self.measurement, self.category, self.id)
-        for role, names in zip(roles, choices, strict=True):
-            for name in [names] if isinstance(names, str) else names or ():
-                column = table.require(str(name))
-                if given.get(column, role) != role != Role.ID:
-                    raise InputError(f"Column {quoted(column)} is both {given[column]} and {role}.")
-                given[column] = role
-        return given
+    def named(self) -> list[tuple[str, Given]]:
+        """Each column under the name that the user wrote."""
+        lists = {
+            Role.IGNORED: self.ignore,
+            Role.MEASUREMENT: self.measurement,
+            Role.CATEGORY: self.category,
+            Role.DESCRIBED: self.describe,
+            Role.DATE: self.date,
+            Role.WEIGHT: self.weight,
+        }
+        named = [(name, Given(role)) for role, names in lists.items() for name in _names(names)]
+        for name, levels in (self.ordered or {}).items():
+            steps = levels.split(",") if isinstance(levels, str) else map(str, levels)
+            named.append((str(name), Given(Role.MEASUREMENT, tuple(x.strip() for x in steps))))
+        if self.location:
+            north, east = _names(self.location)
+            named += [(north, Given(Role.PLACE, longitude=east)), (east, Given(Role.PLACE))]
+        return named + [(name, Given(Role.ID)) for name in _names(self.id)]
+
+    def roles(self, table: Table) -> dict[str, Given]:
+        return roles_in(table, self.named())
+
+
+def roles_in(table: Table, named: Sequence[tuple[str, Given]]) -> dict[str, Given]:
+    """By each column's exact name. An ID may have been given another role too."""
+    roles: dict[str, Given] = {}
+    for name, given in named:
+        column = table.require(name)
+        if (other := roles.get(column, given).role) != given.role != Role.ID:
+            raise InputError(f"Column {quoted(column)} is both {other} and {given.role}.")
+        roles[column] = given
+    return roles
+
+
+def _names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names or ()]

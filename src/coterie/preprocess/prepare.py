@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,15 +14,26 @@ from coterie.io.numbers import Numbers
 from coterie.io.spelling import name_key
 from coterie.io.table import Table
 from coterie.parallel import map_blocks
-from coterie.preprocess.columns import Column, level_codes
+from coterie.preprocess.columns import Column, Role, level_codes
 from coterie.preprocess.components import Components
 from coterie.preprocess.encoders import ENCODERS
 from coterie.preprocess.encoders.base import Encoder, Offer, ParsedColumns
 from coterie.preprocess.impute import choose_donors, fill_gaps
+from coterie.preprocess.logs.plan import summed_up
+from coterie.preprocess.logs.rollup import Rollup
 from coterie.preprocess.overrides import Overrides
+from coterie.preprocess.readers import read_measurements
 from coterie.preprocess.roles import assign_roles, naming_columns
 
 _BLOCK_ROWS = 1 << 15  # few enough for the steps in between to stay in the cache
+
+
+class Imputed(NamedTuple):
+    """The rows in which features were imputed; those rows as encoded; and which features."""
+
+    rows: Ints
+    filled: Floats
+    gaps: Bools
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,7 @@ class Features:
     matrix: Floats  # (n, d)
     usable: Bools  # (n,)
     parsed: ParsedColumns
+    imputed: Imputed
 
     @lazy
     def gaps(self) -> dict[str, Ints]:
@@ -72,29 +85,23 @@ class Preparation:
         """By the name of each column that was used."""
         return {name: encoder for encoder in self.encoders for name in encoder.columns}
 
-    def features_of(self, kind: type[Encoder]) -> Bools:
-        """Which columns of the matrix are this kind's alone."""
+    @property
+    def categorical(self) -> Bools:
+        """Which columns of the matrix are the flags of categories."""
         if self.components:
             return np.zeros(len(self.components.axes), dtype=bool)
         widths = [len(encoder.feature_names) for encoder in self.encoders]
-        return np.repeat([isinstance(encoder, kind) for encoder in self.encoders], widths)
+        return np.repeat([encoder.is_categorical for encoder in self.encoders], widths)
 
     def apply(self, table: Table) -> Features:
         """Prepare another table, whose columns are matched by name."""
-        if missing := [name for name in self.columns if table.find(name) is None]:
-            raise InputError(
-                f"{table.name} lacks {counted(len(missing), 'column')} that the groups were found "
-                f"with: {listed(map(quoted, missing))}. {table.list_columns()}"
-            )
+        require_columns(table, self.columns)
         parsed = {name: own for one in self.encoders for name, own in one.parse(table).items()}
-        features = _encode(self.encoders, parsed, table.frame.height)
-        fill_gaps(features.matrix, _incomplete_rows(features), self.donors)
-        return self.reduced(features)
+        features = _imputed(_encode(self.encoders, parsed, table.frame.height), parsed, self.donors)
+        return replace(features, matrix=self.reduced(features.matrix))
 
-    def reduced(self, features: Features) -> Features:
-        if self.components is None:
-            return features
-        return replace(features, matrix=self.components(features.matrix))
+    def reduced(self, matrix: Floats) -> Floats:
+        return self.components(matrix) if self.components else matrix
 
 
 @dataclass(frozen=True)
@@ -104,6 +111,16 @@ class Prepared:
     id_column: str | None
     preparation: Preparation
     features: Features
+    overrides: Overrides
+    rollup: Rollup | None = None  # if `table` was derived from a log
+
+    @lazy
+    def weights(self) -> Floats | None:
+        """How much each row counts, if the user has said."""
+        for column in self.columns:
+            if column.role == Role.WEIGHT and column.numbers:
+                return _checked_weights(self.table, column.name, column.numbers.values)
+        return None
 
     def on(self, table: Table) -> "Prepared":
         """Other rows of the same columns, under the same roles and scales."""
@@ -112,7 +129,10 @@ class Prepared:
         def reread(column: Column) -> Column:
             if levels := column.levels:
                 levels = replace(levels, codes=level_codes(table.frame[column.name], levels.keys))
-            return replace(column, numbers=features.numbers.get(column.name), levels=levels)
+            numbers = features.numbers.get(column.name)
+            if column.numbers and not numbers:
+                numbers = read_measurements(table, {column.name: column.reader})[column.name]
+            return replace(column, numbers=numbers, levels=levels)
 
         columns = list(map(reread, self.columns))
         return replace(self, table=table, columns=columns, features=features)
@@ -121,9 +141,15 @@ class Prepared:
 def prepare(table: Table, overrides: Overrides | None = None, discrete: bool = False) -> Prepared:
     """`discrete` keeps flags and counts as they are, for a method that copes with them."""
     overrides = overrides or Overrides()
+    rollup = None
+    if overrides.per is None:
+        columns = assign_roles(table, overrides.roles(table))
+    else:
+        rollup, table, columns = summed_up(table, overrides)
     if table.frame.height < 2:
-        raise InputError(f"{table.name} has only one row. Finding groups takes at least two.")
-    return prepare_columns(table, assign_roles(table, overrides.roles(table)), overrides, discrete)
+        what = "row" if rollup is None else quoted(rollup.per)
+        raise InputError(f"{table.name} has only one {what}. Finding groups takes at least two.")
+    return replace(prepare_columns(table, columns, overrides, discrete), rollup=rollup)
 
 
 def prepare_columns(
@@ -131,26 +157,47 @@ def prepare_columns(
 ) -> Prepared:
     # By name, so that the order of the columns cannot settle a tie.
     by_name = sorted(columns, key=lambda column: (name_key(column.name), column.name))
-    encoders, parsed = _fit_encoders(Offer(table, by_name, overrides, 0, discrete))
+    offered = [column for column in by_name if column.forms_groups]
+    encoders, parsed = _fit_encoders(Offer(table, offered, overrides, 0, discrete))
     if not encoders:
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
         raise InputError(
             f"{table.name} has no usable column to find groups with. It has {reasons}. "
             "If one of these holds measurements, name it with --measurement."
         )
-    features = _encode(encoders, parsed, table.frame.height)
+    matrix = _encode(encoders, parsed, table.frame.height)
+    donors = choose_donors(matrix, np.flatnonzero(~np.isnan(matrix.sum(axis=1))))
+    features = _imputed(matrix, parsed, donors)
     if features.usable.sum() < 2:
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
-    incomplete = _incomplete_rows(features)
-    donors = choose_donors(features.matrix, np.delete(np.arange(table.frame.height), incomplete))
-    fill_gaps(features.matrix, incomplete, donors)
-    likeliest = next(iter(naming_columns(columns)), None)
-    id_column = table.require(overrides.id) if overrides.id else likeliest
-    too_wide = features.matrix.shape[1] > MOST_FEATURES
-    preparation = Preparation(
-        encoders, donors, Components.of(features.matrix) if too_wide else None
-    )
-    return Prepared(table, columns, id_column, preparation, preparation.reduced(features))
+    named = overrides.per or overrides.id
+    id_column = table.require(named) if named else next(iter(naming_columns(columns)), None)
+    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES else None
+    preparation = Preparation(encoders, donors, components)
+    features = replace(features, matrix=preparation.reduced(matrix))
+    return Prepared(table, columns, id_column, preparation, features, overrides)
+
+
+def require_columns(table: Table, names: Sequence[str]) -> None:
+    if missing := [name for name in dict.fromkeys(names) if table.find(name) is None]:
+        raise InputError(
+            f"{table.name} lacks {counted(len(missing), 'column')} that the groups were found "
+            f"with: {listed(map(quoted, missing))}. {table.list_columns()}"
+        )
+
+
+def _checked_weights(table: Table, name: str, weights: Floats) -> Floats:
+    for row in np.flatnonzero(~(weights >= 0))[:1].tolist():
+        cell = table.frame[name][row]
+        raise InputError(
+            f"{table.name} {table.place(row)}, column {quoted(name)}: a weight is a number from 0 "
+            f"up, but this one is {'empty' if cell in (None, '') else quoted(cell)}."
+        )
+    if np.count_nonzero(weights) < 2:
+        raise InputError(
+            f"Column {quoted(name)} of {table.name} has fewer than two weights above 0."
+        )
+    return weights
 
 
 def _fit_encoders(offer: Offer) -> tuple[tuple[Encoder, ...], ParsedColumns]:
@@ -168,7 +215,7 @@ def _fit_encoders(offer: Offer) -> tuple[tuple[Encoder, ...], ParsedColumns]:
     return tuple(encoders), parsed
 
 
-def _encode(encoders: Sequence[Encoder], parsed: ParsedColumns, n_rows: int) -> Features:
+def _encode(encoders: Sequence[Encoder], parsed: ParsedColumns, n_rows: int) -> Floats:
     """The features, with NaN where they are still to be imputed."""
     bounds = np.cumsum([0, *(len(encoder.feature_names) for encoder in encoders)])
     matrix = np.zeros((n_rows, bounds[-1]), order="F")
@@ -179,10 +226,13 @@ def _encode(encoders: Sequence[Encoder], parsed: ParsedColumns, n_rows: int) -> 
             encoder.encode(values, matrix[rows, :start], matrix[rows, start:stop])
 
     map_blocks(encode_block, n_rows, _BLOCK_ROWS)
-    return Features(
-        matrix, ~np.logical_and.reduce([own.missing for own in parsed.values()]), parsed
-    )
+    return matrix
 
 
-def _incomplete_rows(features: Features) -> Ints:
-    return np.flatnonzero(np.isnan(features.matrix.sum(axis=1)))
+def _imputed(matrix: Floats, parsed: ParsedColumns, donors: Floats) -> Features:
+    """Fills the matrix in place."""
+    rows = np.flatnonzero(np.isnan(matrix.sum(axis=1)))
+    gaps = np.isnan(matrix[rows])
+    fill_gaps(matrix, rows, donors)
+    usable = ~np.logical_and.reduce([own.missing for own in parsed.values()])
+    return Features(matrix, usable, parsed, Imputed(rows, matrix[rows], gaps))

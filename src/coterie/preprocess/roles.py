@@ -3,31 +3,36 @@
 import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from coterie.core.arrays import Floats
-from coterie.core.wording import InputError, counted, percent, quoted
+from coterie.core.wording import InputError, counted, quoted
+from coterie.io.dates import read_durations
 from coterie.io.numbers import Numbers, may_hold_numbers, read_numbers, sample_of
 from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_key, name_words
 from coterie.io.table import Table
-from coterie.preprocess.columns import MOST_LEVELS, Column, Role, find_levels
+from coterie.preprocess.blanks import read_blanks
+from coterie.preprocess.choices import Choices
+from coterie.preprocess.columns import MOST_LEVELS, Column, Role, find_levels, in_order
 from coterie.preprocess.jitter import count_distinct
+from coterie.preprocess.meanings import is_birth_year, read_meanings
+from coterie.preprocess.overrides import Given
+from coterie.preprocess.readers import DaysBefore, Duration, Ranks
+from coterie.preprocess.whole_numbers import has_code_name, why_date, why_id
 
 RESULT_COLUMNS = ("cluster", "confidence", "runner_up", "flag")
 RESULT_NAME = re.compile(rf"({'|'.join(RESULT_COLUMNS)}|exemplar|membership_\d+)(_\d+)?")
 
-# These also end the names of real counts, so they need mostly different values as well.
-_SERIAL_WORDS = {"no", "nr", "num", "number", "#"}
-_DATE_WORDS = {"date", "datum", "fecha", "dt", "timestamp", "datetime", "dob", "birthdate"}
-# These make a date only in a name that has no other words: `last_updated`, but not `jobs_created`.
-_EVENT_WORDS = {"time", "day", "created", "updated", "modified", "start", "end", "joined", "signup"}
-_EVENT_WORDS |= {"first", "last", "login", "seen", "opened", "closed", "hired", "born", "on"}
 # What pandas and R call the column in which they put the rows' labels.
 _ROW_LABELS = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)?|level_\d|row\.?names|\.\.\.1")
-_YEAR_WORDS = {"year", "yr", "jahr", "année", "año", "год", "年", "年份"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
+_DURATION_WORDS = {"duration", "length", "elapsed", "spent", "taken", "wait", "waiting", "runtime"}
+_DURATION_WORDS |= {"lap", "pace", "handle", "handling", "talk", "hold", "delay", "dauer", "avg"}
+_CLOCK = r"^\d\d?:\d\d(?::\d\d)?(?i: ?[ap]m)?$"
+_MOST_LONG_ANSWERS = 15
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\p{L}*\.?"
 _DATE = (
     r"(?i)^\s*(?:\p{L}{3,9},? )?(?:\d{4}[-/.年] ?\d\d?(?:[-/.月] ?\d\d?日?)?"
@@ -37,16 +42,22 @@ _DATE = (
 )
 # Past this many spellings a column is no category, and is spared the search for levels.
 _MOST_SPELLINGS = 100 * MOST_LEVELS
+_NUMERIC_ROLES = (Role.MEASUREMENT, Role.PLACE, Role.WEIGHT)
 
 
-def assign_roles(table: Table, given: Mapping[str, Role]) -> list[Column]:
+def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
     """`given` holds the roles that the user set, by exact column name."""
     frame, earlier = table.frame, _earlier_results(table) - set(given)
+    roles = {name: one.role for name, one in given.items() if not one.levels}
+    numeric = {name for name, role in roles.items() if role in _NUMERIC_ROLES}
+    judged = {
+        name for name in frame.columns if name not in given or roles.get(name) == Role.DESCRIBED
+    }
+    judged -= earlier
     wanted = [
         name
         for name in frame.columns
-        if given.get(name) == Role.MEASUREMENT
-        or (name not in given and name not in earlier and may_hold_numbers(frame[name]))
+        if name in numeric or (name in judged and may_hold_numbers(frame[name]))
     ]
     numbers = read_numbers(table, wanted)
 
@@ -58,7 +69,8 @@ def assign_roles(table: Table, given: Mapping[str, Role]) -> list[Column]:
         return _judge(table, frame[name], numbers.get(name))
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(judge, frame.columns))
+        columns = read_meanings(table, list(pool.map(judge, frame.columns)), given)
+    return read_blanks(columns, [name for name, role in roles.items() if role != Role.CATEGORY])
 
 
 def naming_columns(columns: Iterable[Column]) -> list[str]:
@@ -73,39 +85,56 @@ def _earlier_results(table: Table) -> set[str]:
     return set(filter(RESULT_NAME.fullmatch, table.frame.columns))
 
 
-def _in_order(numbers: Numbers) -> Floats:
-    ordered = np.sort(numbers.values)
-    return ordered[: np.searchsorted(ordered, np.inf)]
-
-
-def _as_given(table: Table, name: str, role: Role, numbers: Numbers | None) -> Column:
-    if numbers is not None:
-        ordered = _in_order(numbers)
-        if not len(ordered):
-            raise InputError(f"Column {quoted(name)} of {table.name} holds no numbers.")
-        return Column(name, role, "as asked", numbers=numbers, ordered=ordered)
-    levels = find_levels(table.frame[name]) if role == Role.CATEGORY else None
-    return Column(name, role, "as asked", names_rows=role == Role.ID, levels=levels)
+def _as_given(table: Table, name: str, given: Given, numbers: Numbers | None) -> Column:
+    role, reason, cells = given.role, given.reason, table.frame[name]
+    if given.levels:
+        ranks = Ranks.given(table, name, given.levels)
+        column = Column.measured(name, reason, ranks.read(table, name), ranks)
+    elif role == Role.DATE:
+        dates, days = DaysBefore.of(table, name)
+        column = Column.measured(name, reason, days, dates)
+    elif role == Role.DESCRIBED:
+        column = _judge(table, cells, numbers)
+        levels = None if column.numbers else column.levels or find_levels(cells)
+        return replace(column, role=role, reason=reason, levels=levels, names_rows=False)
+    elif numbers is not None:
+        column = Column.measured(name, reason, numbers)
+        column = replace(column, role=role, longitude=given.longitude)
+        if role == Role.MEASUREMENT and np.isnan(numbers.values).all():
+            column = Column.measured(name, reason, read_durations(cells), Duration())
+    else:
+        levels = find_levels(cells) if role == Role.CATEGORY else None
+        if levels and levels.n_distinct == 1 and (levels.codes < 0).any():
+            levels = levels.with_blank("blank")
+        return Column(name, role, reason, names_rows=role == Role.ID, levels=levels)
+    if column.ordered is None or not len(column.ordered):
+        raise InputError(f"Column {quoted(name)} of {table.name} holds no numbers.")
+    return column
 
 
 def _judge(table: Table, cells: pl.Series, numbers: Numbers | None) -> Column:
     if numbers is None:
-        return _judge_text(cells)
-    ordered, n_strays = _in_order(numbers), len(numbers.strays)
+        return _judge_text(table, cells)
+    ordered, n_strays = in_order(numbers), len(numbers.strays)
     if numbers.zero_padded or not len(ordered):
-        return _judge_text(cells, "codes with leading zeros" if numbers.zero_padded else None)
+        return _judge_text(
+            table, cells, "codes with leading zeros" if numbers.zero_padded else None
+        )
+    if n_strays and (answers := _as_answers(table, cells)):
+        return answers
     if n_strays <= max(len(ordered) / 4, len(ordered) > 2):
         return _judge_numbers(table, cells, numbers, ordered)
     row = int(numbers.strays[0])
     stray = f"numbers mixed with text, such as {quoted(cells[row])} ({table.place(row)})"
-    return _judge_text(cells, stray if len(ordered) >= n_strays else None)
+    return _judge_text(table, cells, stray if len(ordered) >= n_strays else None)
 
 
 def _judge_numbers(table: Table, cells: pl.Series, numbers: Numbers, ordered: Floats) -> Column:
     name, n, n_whole = cells.name, len(ordered), table.n_rows
     low, high = ordered[0], ordered[-1]
     if low == high:
-        return Column(name, Role.CONSTANT, "has one value")
+        ticks = find_levels(cells) if low == 1 and n < len(cells) else None
+        return Column(name, Role.CONSTANT, "has one value", levels=ticks)
     if name in table.categorical or cells.dtype in (pl.Categorical, pl.Enum):
         levels = find_levels(cells)
         if levels.n_distinct <= min(MOST_LEVELS, n / 2):
@@ -120,19 +149,20 @@ def _judge_numbers(table: Table, cells: pl.Series, numbers: Numbers, ordered: Fl
         distinct = count_distinct(ordered)
         if _holds_row_labels(table, name):
             return Column(name, Role.ID, "row labels", names_rows=distinct == len(cells))
-        if reason := _why_date(name, ordered):
+        if is_birth_year(name):
+            return Column.measured(name, "numbers", numbers)
+        if reason := why_date(name, ordered):
             return Column(name, Role.DATE, reason)
-        coded = has_id_name(name) and distinct <= min(MOST_LEVELS, n / 2)
+        few = distinct <= min(MOST_LEVELS, n / 2)
+        coded = few and has_code_name(name) and (has_id_name(name) or high - low < 2 * distinct)
         if coded or (distinct == 2 < n and (low, high) in ((0, 1), (1, 2), (-1, 1))):
             levels = find_levels(pl.Series(numbers.values))
             return Column(name, Role.CATEGORY, counted(distinct, "code"), levels=levels)
         # In a sample, a counter has gaps, but it still spans the whole table.
         spans_whole = distinct == n < 0.9 * n_whole < high - low < 1.1 * n_whole
         counter = "a counter" if len(cells) < n_whole and spans_whole else None
-        if reason := _why_id(name, low, high, n, distinct) or counter:
+        if reason := why_id(name, low, high, n, distinct) or counter:
             return Column(name, Role.ID, reason, names_rows=distinct >= 0.9 * len(cells))
-    if 2 * n < len(cells):
-        return Column(name, Role.IGNORED, f"{percent(1 - n / len(cells))} empty")
     return Column(name, Role.MEASUREMENT, "numbers", numbers=numbers, ordered=ordered)
 
 
@@ -145,62 +175,62 @@ def _holds_row_labels(table: Table, name: str) -> bool:
     return (unnamed and name == table.frame.columns[0]) or bool(_ROW_LABELS.fullmatch(name))
 
 
-def _why_date(name: str, ordered: Floats) -> str | None:
-    """The name must speak of a date, and the values must be dates."""
-    words, low, high = name_words(name) or [""], ordered[0], ordered[-1]
-    if words[-2:-1] in (["to"], ["per"], ["by"], ["this"]):
-        return None  # Such as `income_to_date` and `sales_per_year`.
-    if _YEAR_WORDS.intersection(words) and low >= 1800 and high <= 2200:
-        return "calendar years"
-    sure = words[-1] == "at" or not _DATE_WORDS.isdisjoint((words[0], words[-1]))
-    sure = sure or words[-1].endswith(("datum", "orderdate", "startdate", "enddate"))
-    event = _EVENT_WORDS.issuperset(words)
-    if sure or event or words[-1] in ("time", "created", "updated"):
-        if low >= 19e6 and high <= 21e6 and _are_calendar_days(ordered):
-            return "dates written as numbers"
-        # Seconds, milliseconds... since 1970.
-        if any(low >= 5e8 * 1000**i and high <= 4e9 * 1000**i for i in range(4)):
-            return "dates written as numbers"
-    # A spreadsheet counts days from 1900. Under a vaguer name, only 2000 to 2039 is believed.
-    start, end = (10_000, 73_000) if sure else (36_526, 51_135)
-    return "spreadsheet day numbers" if (sure or event) and start <= low and high <= end else None
-
-
-def _are_calendar_days(values: Floats) -> bool:
-    """Such as 20240131."""
-    month, day = divmod(values % 10_000, 100)
-    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
-
-
-def _why_id(name: str, low: float, high: float, n: int, distinct: int) -> str | None:
-    words, span = name_words(name) or [""], high - low + 1
-    # `orders_num` counts orders. Serial numbers are all different, equally long or close together.
-    plural = len(words) > 1 and re.search(r"[^sui]s$", words[-2])
-    serial = distinct == n or len(f"{low:.0f}") == len(f"{high:.0f}") or span <= 2 * distinct
-    named = words[-1] in _SERIAL_WORDS and not plural and 4 * distinct > n and serial
-    if has_id_name(name) or named:
-        return "whole numbers, named like an ID"
-    # Measured values this close together would repeat, and would leave some numbers out.
-    if distinct == n and ((span == n >= 5) or (n >= 30 and span <= 2 * n)):
-        return "a counter"
-    if low in (0, 1) and span == distinct >= max(30, n / 3):
-        return "a counter that restarts"
-    if distinct == n and 1e11 <= low < 1e19 and len(f"{low:.0f}") == len(f"{high:.0f}"):
-        return "long numbers, all different"
+def _as_answers(table: Table, cells: pl.Series) -> Column | None:
+    """A survey's ordered scale, or its several answers in one cell."""
+    name, text = cells.name, as_text(cells).drop_nulls()
+    sample = sample_of(text).str.strip_chars()
+    if sample.n_unique() <= min(MOST_LEVELS, len(sample) / 2):
+        labels = find_levels(cells).labels
+        if ranks := Ranks.recognised(labels):
+            numbers = ranks.read(table, name)
+            if 20 * len(numbers.strays) <= len(text):
+                return Column.measured(
+                    name, f"a scale of {len(ranks.labels)} steps", numbers, ranks
+                )
+    if choices := Choices.recognised(cells, sample):
+        reason = f"several of {len(choices.keys)} options in a cell"
+        return Column(name, Role.CATEGORY, reason, choices=choices)
     return None
 
 
-def _judge_text(cells: pl.Series, reason: str | None = None) -> Column:
+def _as_durations(cells: pl.Series) -> Column:
+    column = Column.measured(cells.name, "durations", read_durations(cells), Duration())
+    if column.ordered is None or count_distinct(column.ordered) < 2:
+        return Column(cells.name, Role.CONSTANT, "has one value")
+    return column
+
+
+def _are_durations(name: str, sample: pl.Series) -> bool:
+    """08:30 is a time of day, unless the name or an hour past 24 says otherwise."""
+    if not len(sample) or np.isnan(read_durations(sample).values).mean() > 0.2:
+        return False
+    if 2 * sample.str.contains(_CLOCK).sum() <= len(sample):
+        # 3M and 2D are sizes and codes.
+        return 2 * sample.str.contains(r"^\d+[A-Za-z]$").sum() <= len(sample)
+    late = sample.str.contains(r"^(?:2[5-9]|[3-9]\d):").any()
+    return late or not _DURATION_WORDS.isdisjoint(name_words(name))
+
+
+def _judge_text(table: Table, cells: pl.Series, reason: str | None = None) -> Column:
     name = cells.name
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return Column(name, Role.TEXT, "not plain values")
+    if cells.dtype == pl.Duration:
+        return _as_durations(cells)
     if cells.dtype.is_temporal():
-        return Column(name, Role.DATE, "dates or times")
+        return Column(
+            name, Role.DATE, "times of day" if cells.dtype == pl.Time else "dates or times"
+        )
     text = as_text(cells).drop_nulls()
     sample = sample_of(text).str.strip_chars()
     sample = sample.filter(~sample.str.to_lowercase().is_in(GAP_MARKS))
+    if _are_durations(name, sample):
+        return _as_durations(cells)
     if 2 * sample.str.contains(_DATE).sum() > len(sample):
-        return Column(name, Role.DATE, "dates or times")
+        clock = 2 * sample.str.contains(_CLOCK).sum() > len(sample)
+        return Column(name, Role.DATE, "times of day" if clock else "dates or times")
+    if answers := _as_answers(table, cells):
+        return answers
 
     distinct = count_distinct(
         np.sort(text.hash().to_numpy())
@@ -210,9 +240,16 @@ def _judge_text(cells: pl.Series, reason: str | None = None) -> Column:
         distinct = levels.n_distinct
         sample = pl.Series(levels.labels) if distinct <= 2 * len(levels.labels) > 0 else sample
     if distinct <= 1:
-        return Column(name, Role.CONSTANT, "has one value" if distinct else "is empty")
+        return Column(
+            name,
+            Role.CONSTANT,
+            "has one value" if distinct else "is empty",
+            levels=levels if distinct and levels and levels.keys else None,
+        )
     n_words = np.mean(sample.str.count_matches(r"\S+").to_numpy()) if len(sample) else 0
-    if n_words > 5 or set(name_words(name)[-1:]) & _TEXT_WORDS:
+    # A closed question has few answers, however long they are.
+    is_closed = distinct <= min(_MOST_LONG_ANSWERS, len(text) / 5)
+    if (n_words > 5 and not is_closed) or set(name_words(name)[-1:]) & _TEXT_WORDS:
         return Column(name, Role.TEXT, "free text")
     if levels is not None:
         n_filled = np.count_nonzero(levels.codes >= 0)

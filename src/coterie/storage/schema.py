@@ -23,12 +23,16 @@ from coterie.cluster.prototypes.transform import Transform
 from coterie.cluster.sampling.rare_clusters import RareClusters
 from coterie.distances import Coordinates, Metric
 from coterie.distances.composite import WeightedSum
+from coterie.preprocess.choices import Choices
 from coterie.preprocess.components import Components
 from coterie.preprocess.encoders import ENCODERS
 from coterie.preprocess.encoders.categories import CategoryEncoder, Coding
 from coterie.preprocess.encoders.indicators import Indicators
 from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale
+from coterie.preprocess.encoders.places import Place
+from coterie.preprocess.logs.rollup import Measure, Rollup
 from coterie.preprocess.prepare import Preparation
+from coterie.preprocess.readers import Age, BlankIsZero, DaysBefore, Duration, Ranks
 from coterie.tables.model import Model, NoveltyCheck
 
 FORMAT_VERSION = 2
@@ -47,13 +51,26 @@ def _record(holder: type, names: str, **renamed: str) -> Record:
 
 
 _RECORDS = {
-    "table_model": _record(Model, "method n_clusters preparation assigner", territory="novelty"),
+    "table_model": _record(
+        Model, "method n_clusters preparation assigner imputations rollup", territory="novelty"
+    ),
     "table_territory": _record(NoveltyCheck, "landmarks reach"),
     "table_preparation": _record(Preparation, "encoders donors components"),
     "components": _record(Components, "origin axes"),
     "category_indicators": _record(Indicators, "name keys slots features has_rare"),
     "measurements": _record(MeasurementEncoder, "scales"),
-    "table_scale": _record(Scale, "name unit step knee centre spread small usual large shared"),
+    "table_scale": _record(
+        Scale, "name unit step knee centre spread small usual large shared reader"
+    ),
+    "ranks": _record(Ranks, "labels"),
+    "duration": _record(Duration, ""),
+    "days_before": _record(DaysBefore, "latest day_first whole_days"),
+    "age": _record(Age, "year"),
+    "blank_is_zero": _record(BlankIsZero, "unit"),
+    "choices": _record(Choices, "name separator keys labels"),
+    "place": _record(Place, "latitude longitude axes is_flat spread"),
+    "rollup": _record(Rollup, "per measures dates n_days"),
+    "rollup_measure": _record(Measure, "name way sources key reader"),
     "categories": _record(CategoryEncoder, "codings blur"),
     "table_coding": _record(Coding, "name keys points has_rare"),
     "composed": _record(Composed, "view inner means numbers", outposts="rare_clusters"),

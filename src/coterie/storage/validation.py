@@ -57,6 +57,7 @@ def check_model(model: Model) -> None:
     preparation, novelty = model.preparation, model.novelty
     _require(all(one.columns and one.is_consistent() for one in preparation.encoders), "an encoder")
     _require(len(set(preparation.columns)) == len(preparation.columns), "the columns")
+    _require(model.rollup is None or model.rollup.is_consistent(), "the derived columns")
     width = sum(len(one.feature_names) for one in preparation.encoders)
     _require(width > 0 and _is_matrix(preparation.donors, width), "the donors")
     if components := preparation.components:

@@ -9,7 +9,6 @@ from coterie.core.arrays import Bools
 from coterie.core.wording import InputError
 from coterie.io.table import Table
 from coterie.metrics import adjusted_rand_score
-from coterie.preprocess.encoders.indicators import IndicatorEncoder
 from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.prepare import Prepared, prepare, prepare_columns
 from coterie.tables.fit import Fit, fit_prepared
@@ -29,7 +28,7 @@ def prepare_for(
     They would blur the shapes of the groups, and a saved model would ask for them.
     """
     prepared = prepare(table, overrides, settings.takes_discrete)
-    features = prepared.preparation.features_of(IndicatorEncoder)
+    features = prepared.preparation.categorical
     if overrides.use_categories or features.all() or not features.any():
         return prepared, None
     settings = replace(settings, hints_may_be_wrong=False)
@@ -37,6 +36,7 @@ def prepare_for(
     try:
         alone = replace(overrides, use_categories=False)
         measured = prepare_columns(prepared.table, prepared.columns, alone, discrete=True)
+        measured = replace(measured, overrides=overrides, rollup=prepared.rollup)
         plain = fit_prepared(measured, settings)
     except InputError:  # The measurements alone have too few rows, or too few distinct ones.
         return prepared, fit

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from coterie.cluster.assignment import Assignment
 from coterie.cluster.inputs import Dataset, Supervision
 from coterie.cluster.registry import METHODS, Ability
 from coterie.cluster.result import ClusterResult
@@ -16,6 +17,7 @@ from coterie.hints import Contradiction
 from coterie.io.hints import Hint, explain_contradiction
 from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
+from coterie.tables.gap_confidence import allowing_for_gaps
 from coterie.tables.settings import Settings
 
 
@@ -54,6 +56,18 @@ class Fit:
         labels[self.rows] = self.result.labels
         return labels
 
+    @cached_property
+    def assignment(self) -> Assignment:
+        """The result's, with less confidence where a row's group rests on a filled gap."""
+        prepared, result = self.prepared, self.result
+        return allowing_for_gaps(
+            result.assignment, prepared.features, prepared.preparation, result.assigner
+        )
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.prepared.weights is None else self.prepared.weights[self.rows]
+
     def is_kept(self, hint: Hint) -> bool:
         return bool(self.labels[hint.a] == self.labels[hint.b]) is hint.together
 
@@ -64,7 +78,8 @@ def fit_prepared(
     params = settings.params(with_hints=hints is not None)
     rows, matrix = usable_rows(prepared, settings)
     ids = RowIds(prepared.table, prepared.id_column)
-    data = Dataset(matrix, supervision=hint_pairs(hints or [], rows, ids))
+    weights = None if prepared.weights is None else prepared.weights[rows]
+    data = Dataset(matrix, weights, hint_pairs(hints or [], rows, ids))
     with in_users_terms(hints, ids, rows):
         result = METHODS[settings.method].fit(data, params)
     return Fit(prepared, settings, result, matrix, rows, hints)

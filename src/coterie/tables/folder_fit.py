@@ -29,6 +29,7 @@ from coterie.preprocess.prepare import Preparation, Prepared
 from coterie.tables.category_trial import prepare_for
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms
 from coterie.tables.folder_write import Draft
+from coterie.tables.gap_confidence import allowing_for_gaps
 from coterie.tables.grouped import fitted_results
 from coterie.tables.results import Results, Tally
 from coterie.tables.settings import Settings
@@ -55,14 +56,16 @@ class FolderLabeller:
 
     def map(self, work: Callable[[Piece, Results], Any]) -> list[Any]:
         result, preparation, exemplars = self.result, self.preparation, self.exemplars
-        lazy = [*result.assignment, *([result.memberships] if self.with_memberships else [])]
+        extra = result.present("outliers", *["memberships"] * self.with_memberships)
+        lazy, names, assigner = [*result.assignment, *extra.values()], list(extra), result.assigner
 
         def label(piece: Piece, *blocks: Any) -> Any:
-            table, assignment = piece.read(), Assignment(*blocks[:3])
-            memberships = blocks[3] if blocks[3:] else None
+            table, own = piece.read(), dict(zip(names, blocks[3:], strict=True))
+            features = preparation.apply(table)
+            placed = allowing_for_gaps(Assignment(*blocks[:3]), features, preparation, assigner)
+            outliers, memberships = own.get("outliers"), own.get("memberships")
             return work(
-                piece,
-                fitted_results(table, preparation.apply(table), assignment, memberships, exemplars),
+                piece, fitted_results(table, features, placed, outliers, memberships, exemplars)
             )
 
         return self.folder.map_beside(label, lazy, self.sizes)

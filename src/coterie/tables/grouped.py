@@ -6,15 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import polars as pl
 
 from coterie.cluster.assignment import Assignment
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.io.table import Table
 from coterie.io.write import Writer, write_files
+from coterie.preprocess.logs.plan import log_advice
 from coterie.preprocess.prepare import Features
 from coterie.tables.fit import Fit
-from coterie.tables.results import Results, membership_columns, preparation_flags
+from coterie.tables.results import UNFAMILIAR, Results, membership_columns, preparation_flags
 
 Files = Sequence[tuple[Path, Writer]]
 
@@ -44,7 +46,12 @@ class GroupedTable:
         memberships = fit.result.memberships if fit.settings.memberships else None
         exemplars = None if fit.exemplars is None else fit.ids.of(fit.exemplars)
         return fitted_results(
-            prepared.table, prepared.features, fit.result.assignment, memberships, exemplars
+            prepared.table,
+            prepared.features,
+            fit.assignment,
+            fit.result.outliers,
+            memberships,
+            exemplars,
         )
 
     def rows(self) -> Any:
@@ -54,7 +61,9 @@ class GroupedTable:
         return self.fit.labels
 
     def facts(self) -> dict[str, Any]:
-        return {"notes": self.results.notes()}
+        prepared, results = self.fit.prepared, self.results
+        as_log = log_advice(prepared.table, prepared.columns, prepared.id_column)
+        return {"notes": as_log + results.notes(), "n_unfamiliar": len(results.flags[UNFAMILIAR])}
 
     def write(self, output: Path | None, others: Files) -> None:
         rows = [] if output is None else [(output, self.results.writer(output))]
@@ -65,6 +74,7 @@ def fitted_results(
     table: Table,
     features: Features,
     assignment: Assignment,
+    outliers: Bools | None,
     memberships: Floats | None,
     exemplars: list[str] | None,
 ) -> Results:
@@ -74,4 +84,6 @@ def fitted_results(
         extra["exemplar"] = pl.Series(exemplars).gather(assignment.labels)
     if memberships is not None:
         extra |= membership_columns(memberships)
-    return Results(table, features, assignment, preparation_flags(features), extra)
+    unfamiliar = np.flatnonzero(features.usable)[[] if outliers is None else outliers]
+    flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
+    return Results(table, features, assignment, flags, extra)

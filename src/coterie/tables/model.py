@@ -13,8 +13,10 @@ from coterie.core.arrays import Bools, Floats
 from coterie.core.wording import InputError, counted, quoted
 from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
-from coterie.preprocess.prepare import Preparation
+from coterie.preprocess.logs.rollup import Rollup
+from coterie.preprocess.prepare import Preparation, require_columns
 from coterie.tables.fit import Fit
+from coterie.tables.gap_confidence import IMPUTATIONS, allowing_for_gaps
 from coterie.tables.results import UNFAMILIAR, Results, preparation_flags
 
 _LANDMARKS = 1000
@@ -30,7 +32,9 @@ class NoveltyCheck:
     @classmethod
     def of(cls, fit: Fit) -> "NoveltyCheck":
         centres = fit.matrix[:0] if fit.result.centers is None else fit.result.centers
-        rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS)], axis=0)
+        outliers = fit.result.outliers
+        usual = None if outliers is None or outliers.all() else np.flatnonzero(~outliers)
+        rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS, usual)], axis=0)
         spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
         # Twice the widest usual spacing, and never under one deviation of a column.
         return cls(np.vstack([rows, centres]), max(1.0, 2 * float(np.quantile(spacing, 0.98))))
@@ -49,15 +53,20 @@ class Model:
     preparation: Preparation
     assigner: Assigner
     novelty: NoveltyCheck
+    imputations: int = 0  # of a row with gaps, to measure its confidence
+    rollup: Rollup | None = None  # if new rows come as a log
 
     @classmethod
     def of(cls, fit: Fit) -> "Model":
+        rollup = fit.prepared.rollup
         return cls(
             fit.settings.method,
             fit.result.n_clusters,
             fit.prepared.preparation,
             fit.result.assigner,
             NoveltyCheck.of(fit),
+            IMPUTATIONS,
+            rollup and rollup.keeping(fit.prepared.preparation.columns),
         )
 
     def predict(self, table: str | Path | Any, *, same_units: bool = False, **reading: Any) -> Any:
@@ -69,6 +78,10 @@ class Model:
         return self.place(read_table(table, Reading(**reading)), same_units).rows()
 
     def place(self, table: Table, same_units: bool = False) -> Results:
+        if self.rollup:
+            require_columns(table, self.rollup.columns)
+            table, is_as_long = self.rollup.apply(table)
+            same_units |= not is_as_long  # Sums are then bound to differ, and a note says so.
         features = self.preparation.apply(table)
         for encoder in self.preparation.encoders:
             encoder.check(table, features.parsed, same_units)
@@ -79,13 +92,16 @@ class Model:
         flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
         # With every row placed, the assigner never meets an empty matrix.
         placed = self.assigner.assign(np.ascontiguousarray(features.matrix))
-        return Results(table, features, placed.take(np.flatnonzero(features.usable)), flags)
+        placed = placed.take(np.flatnonzero(features.usable))
+        placed = allowing_for_gaps(
+            placed, features, self.preparation, self.assigner, self.imputations
+        )
+        return Results(table, features, placed, flags)
 
     def summarize(self, results: Results) -> dict[str, Any]:
         """What `coterie predict --json` prints."""
         table, notes = results.table, results.notes()
-        odd = {UNFAMILIAR: results.flags[UNFAMILIAR]}
-        odd |= {f"with a new value in {quoted(c)}": r for c, r in results.features.unseen.items()}
+        odd = {f"with a new value in {quoted(c)}": r for c, r in results.features.unseen.items()}
         for what, rows in odd.items():
             if len(rows):
                 first = table.place(rows[0])

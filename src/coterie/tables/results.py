@@ -17,7 +17,7 @@ from coterie.io.write import Writer, table_writer, with_numbers
 from coterie.preprocess.prepare import Features
 
 NO_VALUES = "no usable values"
-UNFAMILIAR = "unlike any row seen"
+UNFAMILIAR = "unlike any row seen"  # an outlier, among the fitted rows or new ones
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,8 @@ class Results:
         """A pandas frame for a pandas input, and otherwise a Polars one."""
         added, source = self.added_columns(), self.table.pandas_source
         if source is None:
-            return with_numbers(self.table.frame, self._numeric()).hstack(added)
+            rows = with_numbers(self.table.frame, self._numeric()).hstack(added)
+            return _as_pandas(rows) if self.table.gives_pandas else rows
         rows = source.copy()
         for column in added:
             rows[column.name] = column.to_numpy()
@@ -120,10 +121,20 @@ class Results:
         if len(empty := np.flatnonzero(~usable)):
             first = ", ".join(map(table.place, empty[:3])) + "..." * (len(empty) > 3)
             notes.append(f"No group for {counted(len(empty), 'row')} with {NO_VALUES} ({first}).")
+        if len(odd := self.flags.get(UNFAMILIAR, ())):
+            what = counted(len(odd), "row")
+            notes.append(f"Flagged {what} {UNFAMILIAR}, first on {table.place(odd[0])}.")
         return notes
 
     def _numeric(self) -> list[str]:
         return [self.table.require(name) for name in self.features.numbers]
+
+
+def _as_pandas(frame: pl.DataFrame) -> Any:
+    """Column by column, which needs no PyArrow."""
+    import pandas as pd
+
+    return pd.DataFrame({column.name: column.to_numpy() for column in frame})
 
 
 def membership_columns(degrees: Floats) -> dict[str, Floats]:

@@ -25,12 +25,13 @@ from coterie.tables.folder_write import Draft, check_folder_outputs, place_folde
 from coterie.tables.grouped import Files, GroupedRows, GroupedTable
 from coterie.tables.model import Model
 from coterie.tables.progress import Progress
-from coterie.tables.results import Tally
+from coterie.tables.results import UNFAMILIAR, Tally
 from coterie.tables.settings import Settings
 from coterie.tables.workers import workers
 
 Place = str | os.PathLike[str]
 Inputs = Sequence[Path | None]
+_NEEDS_ONE_FILE = "--{} needs the table as one file or frame, and not as a folder."
 
 
 class Outputs(NamedTuple):
@@ -133,6 +134,9 @@ class _FolderSource:
     def fit(
         self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
     ) -> tuple[Fit, GroupedRows]:
+        for option in ("per", "weight"):
+            if getattr(overrides, option):
+                raise InputError(_NEEDS_ONE_FILE.format(option))
         with workers(self.scheduler, self.progress):
             fit, tally, labeller = fit_folder(self.folder, overrides, settings, hints, self.draft)
         return fit, _GroupedFolder(labeller, tally, self.scheduler, self.inputs)
@@ -141,6 +145,8 @@ class _FolderSource:
         self.draft.publish(others)
 
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
+        if model.rollup:
+            raise InputError(_NEEDS_ONE_FILE.format("per"))
         with workers(self.scheduler, self.progress):
             tally = place_folder(self.folder, model, same_units, self.draft)
         self.progress.step("Writing")
@@ -166,7 +172,11 @@ class _GroupedFolder:
         return pl.concat(columns).fill_null(-1).to_numpy()
 
     def facts(self) -> dict[str, Any]:
-        return {"notes": self.tally.notes(), "n_files": len(self.labeller.folder.files)}
+        return {
+            "notes": self.tally.notes(),
+            "n_unfamiliar": self.tally.flags[UNFAMILIAR],
+            "n_files": len(self.labeller.folder.files),
+        }
 
     def write(self, output: Path | None, others: Files) -> None:
         folder = self.labeller.folder

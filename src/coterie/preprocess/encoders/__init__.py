@@ -2,8 +2,18 @@
 
 from coterie.preprocess.encoders.base import Encoder
 from coterie.preprocess.encoders.categories import CategoryEncoder
+from coterie.preprocess.encoders.follow_ups import FollowUpEncoder
 from coterie.preprocess.encoders.indicators import IndicatorEncoder
 from coterie.preprocess.encoders.measurements import MeasurementEncoder
+from coterie.preprocess.encoders.multiple_choice import MultipleChoiceEncoder
+from coterie.preprocess.encoders.places import PlaceEncoder
 
 # Each takes its pick of the columns that those before it have left. The matrix has this order too.
-ENCODERS: tuple[type[Encoder], ...] = (MeasurementEncoder, IndicatorEncoder, CategoryEncoder)
+ENCODERS: tuple[type[Encoder], ...] = (
+    PlaceEncoder,
+    FollowUpEncoder,
+    MeasurementEncoder,
+    MultipleChoiceEncoder,
+    IndicatorEncoder,
+    CategoryEncoder,
+)

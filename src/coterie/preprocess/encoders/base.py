@@ -59,6 +59,7 @@ class Encoder(ABC):
     """
 
     kind: ClassVar[str]  # its name in a saved model
+    is_categorical: ClassVar[bool] = False  # its features are flags, which a fit may do without
 
     @classmethod
     @abstractmethod

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 
 from coterie.core.arrays import Floats, Ints
-from coterie.core.wording import percent, printable
+from coterie.core.wording import percent, printable, shortened_name
 from coterie.io.limits import check_limit
 from coterie.io.table import Table
 from coterie.preprocess.columns import Column, level_codes
@@ -114,7 +114,7 @@ def parsed_codes(codes: Ints, keys: tuple[str, ...], has_rare: bool) -> Parsed:
 
 def level_traits(column: Column, inside: Ints, outside: Ints) -> list[Trait]:
     """The value of a category that a group has most in excess, whether or not it was used."""
-    name, levels = printable(column.name, 60), column.levels
+    levels = column.levels
     if not levels or not levels.keys:
         return []
     here, there = (
@@ -122,12 +122,21 @@ def level_traits(column: Column, inside: Ints, outside: Ints) -> list[Trait]:
         for rows in (inside, outside)
     )
     code = int((here - there).argmax())
-    value, others, level = float(here[code]), float(there[code]), levels.labels[code]
-    text = f"{name} is {printable(level, 60)} in {percent(value)} (others: {percent(others)})"
+    level = levels.labels[code]
+    return [share_trait(column.name, "is", level, here[code], there[code], inside, outside)]
+
+
+def share_trait(
+    name: str, verb: str, level: str, value: float, others: float, inside: Ints, outside: Ints
+) -> Trait:
+    """`value` of the rows `inside` a group have this level, and `others` of those `outside` it."""
+    value, others = float(value), float(others)
+    shares = f"{percent(value)} (others: {percent(others)})"
+    text = f"{shortened_name(name)} {verb} {printable(level, 60)} in {shares}"
     # An even split has a deviation of a half. A gap that chance could give counts for nothing.
     by_chance = value - others < 1.5 * np.sqrt(1 / len(inside) + 1 / len(outside))
     effect = 0.0 if by_chance else round(2 * (value - others), 3)
-    return [Trait(column.name, text, effect, value, others, level=level)]
+    return Trait(name, text, effect, value, others, level=level)
 
 
 def blur_for(n_categories: int, agreement: float) -> float:

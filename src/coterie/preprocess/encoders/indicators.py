@@ -19,7 +19,7 @@ _RARE_SHARE = 0.005
 
 @dataclass(frozen=True)
 class Indicators:
-    """One category. `slots` says which feature is 1 for each key, for a rare value and for a gap."""
+    """One category. `slots` has the feature that is 1 for each key, a rare value and a gap."""
 
     name: str
     keys: tuple[str, ...]
@@ -40,8 +40,8 @@ class Indicators:
         if len(labels) == 2:
             # A flag keeps its own 1, so that columns which were one-hot already stay so.
             marked = 0 if levels.keys[:2] == ("1", "0") else 1
-            if np.count_nonzero(counts) == 2 and len(levels.keys) == 2:
-                labels[1] = levels.labels[1]
+            if levels.n_distinct == len(levels.keys) == 2:
+                labels = list(levels.labels)
             # With one feature, zeros would be the other value.
             slots = np.select([slots == marked, slots == _ZEROS], [0, _IMPUTED], _ZEROS)
             labels = [labels[marked]]
@@ -54,6 +54,7 @@ class IndicatorEncoder(Encoder):
     """A feature for each common value, side by side; one in all for a category of two values."""
 
     kind = "indicators"
+    is_categorical = True
     categories: tuple[Indicators, ...]
 
     @classmethod

@@ -1,6 +1,6 @@
 """Puts a measurement on a common scale, and notices when its unit has changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,13 +8,14 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
-from coterie.core.wording import InputError, amount, printable, quoted, rounded
+from coterie.core.wording import InputError, amount, quoted, rounded, shortened_name
 from coterie.distances.scales import share_a_scale
-from coterie.io.numbers import Numbers, read_numbers
+from coterie.io.numbers import Numbers
 from coterie.io.table import Table
 from coterie.preprocess.columns import Column
 from coterie.preprocess.encoders.base import Encoder, Offer, Parsed, ParsedColumns, Trait
 from coterie.preprocess.jitter import count_distinct, find_steps, offsets
+from coterie.preprocess.readers import DaysBefore, Ranks, Reader, read_measurements
 
 _SAMPLE = 10_000
 # Further out than this many deviations, distance grows by its logarithm alone.
@@ -40,6 +41,7 @@ class Scale:
     usual: float
     large: float
     shared: float = 0.0
+    reader: Reader | None = None
 
     def feature(self, values: Floats) -> Floats:
         return (values - self.centre) / self.shared if self.shared else self.apply(values)
@@ -86,6 +88,8 @@ class MeasurementEncoder(Encoder):
             fit_scale(name, numbers.unit, step, ordered, _may_compress(ordered, offer, shared))
             for (name, numbers, ordered), step in zip(found, steps, strict=True)
         )
+        readers = {column.name: column.reader for column in offer.columns}
+        scales = tuple(replace(one, reader=readers[one.name]) for one in scales)
         if shared:
             spread = float(np.sqrt(np.mean([one.spread**2 for one in scales])))
             scales = tuple(
@@ -107,9 +111,8 @@ class MeasurementEncoder(Encoder):
         return {scale.name: scale for scale in self.scales}
 
     def parse(self, table: Table) -> ParsedColumns:
-        found = {name: table.require(name) for name in self.columns}
-        read = read_numbers(table, found.values())
-        return {name: _parsed(read[match]) for name, match in found.items()}
+        read = read_measurements(table, {scale.name: scale.reader for scale in self.scales})
+        return {name: _parsed(numbers) for name, numbers in read.items()}
 
     def encode(self, values: Sequence[Floats], earlier: Floats, out: Floats) -> None:
         for index, scale in enumerate(self.scales):
@@ -122,26 +125,15 @@ class MeasurementEncoder(Encoder):
     def traits(
         self, column: Column, parsed: Mapping[str, Parsed], inside: Ints, outside: Ints
     ) -> list[Trait]:
-        scale, name = self._scale_of[column.name], printable(column.name, 60)
-        own, rest = (parsed[column.name].values[rows] for rows in (inside, outside))
-        own, rest = own[~np.isnan(own)], rest[~np.isnan(rest)]
-        if not len(own) or not len(rest):
-            return []
-        low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
-        others = float(np.median(rest))
-        effect = round(float(np.diff(scale.apply(np.array([others, value])))[0]), 3)
-        step = min(abs(value - others) / 3, high - low or np.inf)
-        shown = [amount(rounded(x, step), scale.unit) for x in (value, others)]
-        text = (
-            f"{'high' if effect > 0 else 'low'} {name}: typically {shown[0]} (others: {shown[1]})"
-        )
-        return [Trait(column.name, text, effect, value, others, (low, high))]
+        values = parsed[column.name].values
+        return median_traits(column, values, self._scale_of[column.name].apply, inside, outside)
 
     def is_consistent(self) -> bool:
         return all(
             np.isfinite([one.step, one.knee, one.centre, one.spread, one.usual]).all()
             and one.spread > 0
             and one.knee >= 0
+            and not (isinstance(one.reader, Ranks) and not one.reader.labels)
             and 0 <= one.shared < np.inf
             for one in self.scales
         )
@@ -153,15 +145,36 @@ class MeasurementEncoder(Encoder):
         for scale, numbers in read:
             _check_filled(table, scale.name, numbers)
         for scale, numbers in [] if same_units else read:
-            _check_unit(table, scale, numbers)
+            if not isinstance(scale.reader, Ranks | DaysBefore):
+                _check_unit(table, scale, numbers)
 
     def treatment(self, name: str) -> str:
+        if reader := self._scale_of[name].reader:
+            return reader.treatment
         if self._scale_of[name].shared:
             return "used, on one scale with the others (--scale each to change)"
         return "used, with its skew compressed" if self._scale_of[name].knee else "used"
 
     def standardized(self, name: str, values: Floats) -> Floats:
         return self._scale_of[name].apply(values)
+
+
+def median_traits(
+    column: Column, values: Floats, scale: Callable[[Floats], Floats], inside: Ints, outside: Ints
+) -> list[Trait]:
+    """A group's median beside that of the others. `scale` turns values into deviations."""
+    own, rest = (found[~np.isnan(found)] for found in (values[inside], values[outside]))
+    if not len(own) or not len(rest):
+        return []
+    low, value, high = np.quantile(own, [0.25, 0.5, 0.75]).tolist()
+    others = float(np.median(rest))
+    effect = round(float(np.diff(scale(np.array([others, value])))[0]), 3)
+    step = min(abs(value - others) / 3, high - low or np.inf)
+    shown = [column.show(rounded(x, step or abs(x) / 10)) for x in (value, others)]
+    # A high number of days is an early date, and a scale's words speak for themselves.
+    side = "" if column.reader or not effect else "high " if effect > 0 else "low "
+    text = f"{side}{shortened_name(column.name)}: typically {shown[0]} (others: {shown[1]})"
+    return [Trait(column.name, text, effect, value, others, (low, high))]
 
 
 def _keep_one_scale(columns: Sequence[Numbers], wanted: str) -> bool:
@@ -239,7 +252,10 @@ def _find_knee(core: Floats) -> float:
     if len(core) < 20 or core[len(core) // 20] < 0 or (skew := _skew(core)) < 1:
         return 0.0
     knee = float(np.quantile(core[core > 0], 0.05)) if core[-1] > 0 else 0.0
-    return knee if abs(_skew(_compress(core, knee))) < 0.6 * skew else 0.0
+    if np.median(core) == 0 and len(amounts := core[core > 0]) >= 20:
+        # No logarithm removes the skew that comes from the zeros, so the rest are judged alone.
+        core, skew = amounts, _skew(amounts)
+    return knee if skew >= 1 and abs(_skew(_compress(core, knee))) < 0.6 * skew else 0.0
 
 
 def _skew(values: Floats) -> float:

@@ -11,6 +11,7 @@ import polars as pl
 import pytest
 from distributed import LocalCluster
 from markdown_it import MarkdownIt
+from support.business import orders, survey
 from support.commands import run
 
 import coterie
@@ -89,6 +90,9 @@ def readers_folder(tmp_path, monkeypatch):
     table.tail(200).write_csv("february.csv")
     table.select("customer_id", cluster="channel").write_csv("before.csv")
     table.select("customer_id", cluster=pl.col("visits_per_month") > 9).write_csv("after.csv")
+    survey().write_csv("survey.csv")
+    orders().to_csv("orders.csv", index=False)
+    orders("2024-04-01").to_csv("next-orders.csv", index=False)
     for folder in ("events", "new-events"):
         Path(folder).mkdir()
         table.write_parquet(f"{folder}/0.parquet")

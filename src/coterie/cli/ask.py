@@ -55,6 +55,11 @@ def ask(
 
     if web and not find_spec("flask"):
         raise InputError("--web needs Flask. Install coterie with its extra: coterie[web].")
+    if given["weight"]:
+        raise InputError(
+            "Questions take every row to count the same. Give --ignore for the weight here, and "
+            "--weight to `coterie fit --hints`."
+        )
     if port and not web:
         raise InputError("--port goes with --web.")
     check_outputs([hints, output], [table])

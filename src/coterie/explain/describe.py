@@ -52,7 +52,7 @@ def describe_groups(fit: Fit) -> list[Group]:
     by_name = sorted(prepared.columns, key=lambda c: c.name)
     columns = [c for c in by_name if c.name in encoded or (c.levels and c.forms_groups)]
     outcomes = [c for c in prepared.columns if c.role == Role.DESCRIBED]
-    measured = {c.name: own for c in by_name if (own := numbers.get(c.name))}
+    measured = {c.name: numbers[c.name] for c in by_name if c.name in numbers}
     measured |= {c.name: c.numbers for c in outcomes if c.numbers}
     weights = prepared.weights
     # An order that depends on the values alone, so that samples and ties do too.

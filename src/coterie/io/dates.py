@@ -89,8 +89,8 @@ def _from_numbers(values: Floats) -> Floats:
 def _from_text(cells: pl.Series, day_first: bool | None, source: str) -> tuple[Floats, bool | None]:
     text = cells.str.strip_chars().str.to_lowercase()
     clock, date = text.str.extract_groups(_CLOCK).struct.unnest(), text.str.replace(_CLOCK, "")
-    a, b, c = date.str.extract_groups(_NUMBERS).struct.unnest().cast(float, strict=False)
-    a, b, c = a.to_numpy(), b.to_numpy(), c.to_numpy()
+    numbers = date.str.extract_groups(_NUMBERS).struct.unnest()
+    a, b, c = numbers.cast(pl.Float64, strict=False).to_numpy().T
     numbered = {month: float(at) for at, month in enumerate(_MONTHS, 1)}
     named = date.str.extract(_MONTH).replace_strict(numbered, default=None, return_dtype=pl.Float64)
     month = named.to_numpy()
@@ -109,17 +109,14 @@ def _from_text(cells: pl.Series, day_first: bool | None, source: str) -> tuple[F
         day_first = True
     first, second = (a, b) if day_first else (b, a)
     one = np.ones(len(a))
-    day, month, year = np.select(
-        [worded & year_first, worded & np.isnan(b), worded, year_first, b > 31],
-        [
-            [np.nan_to_num(b, nan=1), month, a],
-            [one, month, a],
-            [a, month, b],
-            [np.nan_to_num(c, nan=1), b, a],
-            [one, a, b],
-        ],
-        [first, second, c],
+    forms = [worded & year_first, worded & np.isnan(b), worded, year_first, b > 31]
+    days, months, years = (
+        [np.nan_to_num(b, nan=1), one, a, np.nan_to_num(c, nan=1), one],
+        [month, month, month, b, a],
+        [a, a, b, a, b],
     )
+    day, month = np.select(forms, days, first), np.select(forms, months, second)
+    year = np.select(forms, years, c)
     year = np.where(year < 100, year + np.where(year < 69, 2000, 1900), year)
     parts = pl.DataFrame({"y": year, "m": month, "d": day}).cast(pl.Int32, strict=False)
     iso = parts.select(pl.format("{}-{}-{}", "y", "m", "d")).to_series()

@@ -121,7 +121,7 @@ class Results:
         if len(empty := np.flatnonzero(~usable)):
             first = ", ".join(map(table.place, empty[:3])) + "..." * (len(empty) > 3)
             notes.append(f"No group for {counted(len(empty), 'row')} with {NO_VALUES} ({first}).")
-        if len(odd := self.flags.get(UNFAMILIAR, ())):
+        if len(odd := self.flags[UNFAMILIAR]):
             what = counted(len(odd), "row")
             notes.append(f"Flagged {what} {UNFAMILIAR}, first on {table.place(odd[0])}.")
         return notes

@@ -28,7 +28,8 @@ class FollowUpEncoder(Encoder):
 
     @classmethod
     def fit(cls, offer: Offer) -> tuple[Self, ParsedColumns] | None:
-        blocks, parsed = [], {}
+        blocks = []
+        parsed: ParsedColumns = {}
         for gate in dict.fromkeys(c.skipped_if for c in offer.columns if c.skipped_if):
             own = [column for column in offer.columns if column.skipped_if == gate]
             if fitted := MeasurementEncoder.fit(offer._replace(columns=own)):

@@ -85,7 +85,8 @@ def test_the_verdict_names_the_winner_and_what_else_was_plausible(tmp_path):
     summary, printed = run_json("fit", path), run("fit", path)
     assert "chosen automatically" in printed
     assert "stability" in printed
-    assert {2, 3} <= {summary["n_clusters"], *(o["n_clusters"] for o in summary["alternatives"])}
+    assert summary["n_clusters"] == 3
+    assert {other["n_clusters"] for other in summary["alternatives"]} & {2, 4}
     assert all(other["text"] in printed for other in summary["alternatives"])
 
 

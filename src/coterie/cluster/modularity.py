@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cluster.assignment import compacted
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import kernel
 
 _MOST_SWEEPS = 12
@@ -29,7 +29,7 @@ def neighbor_graph(neighbors: Ints) -> Graph:
     n, k = neighbors.shape
     rows, fading = np.repeat(np.arange(n), k), np.tile(np.exp(-2 * np.arange(k) / k), n)
     ends, weights = np.append(rows, neighbors), np.tile(fading, 2)
-    order, volumes = np.argsort(ends, kind="stable"), np.bincount(ends, weights)
+    order, volumes = np.argsort(ends, kind="stable"), _sums(ends, weights)
     starts = np.append(0, np.cumsum(np.bincount(ends)))
     doubled = Graph(starts, np.append(neighbors, rows)[order], weights[order], volumes)
     return _contracted(doubled, np.arange(n))
@@ -38,22 +38,28 @@ def neighbor_graph(neighbors: Ints) -> Graph:
 def communities(graph: Graph, resolution: float, rng: np.random.Generator) -> Ints:
     """A label for each node. A higher resolution gives more, and smaller, communities."""
     n = len(graph.volumes)
-    labels, order, price = np.arange(n), rng.permutation(n), resolution / graph.volumes.sum()
-    if _move_nodes(
-        graph, order, price, labels, np.zeros((2, n)), np.empty(n, np.int64), np.ones(n, bool)
-    ):
+    labels: Ints = np.arange(n)
+    order, price = rng.permutation(n), resolution / graph.volumes.sum()
+
+    def move() -> bool:
+        spare = np.zeros((2, n)), np.empty(n + 1, np.int64), np.ones(n, bool)
+        return _move_nodes(graph, order, price, labels, *spare)
+
+    if move():
         labels = compacted(labels)
         labels = communities(_contracted(graph, labels), resolution, rng)[labels]
-        _move_nodes(
-            graph, order, price, labels, np.zeros((2, n)), np.empty(n, np.int64), np.ones(n, bool)
-        )
+        move()
     return compacted(labels)
+
+
+def _sums(labels: Ints, values: Floats) -> Floats:
+    return np.bincount(labels, values).astype(np.float64)
 
 
 def _contracted(graph: Graph, labels: Ints) -> Graph:
     """With a node for each community."""
     count, room = labels.max() + 1, len(graph.partners)
-    volumes = np.bincount(labels, graph.volumes)
+    volumes = _sums(labels, graph.volumes)
     out = Graph(np.zeros(count + 1, np.int64), np.empty(room, np.int64), np.zeros(room), volumes)
     used = _add_links(graph, np.argsort(labels, kind="stable"), labels, np.full(count, -1), out)
     return out._replace(partners=out.partners[:used], weights=out.weights[:used])
@@ -77,7 +83,7 @@ def _add_links(graph: Graph, by_label: Ints, labels: Ints, slots: Ints, out: Gra
 
 @kernel
 def _move_nodes(
-    graph: Graph, order: Ints, price: float, labels: Ints, sums: Floats, seen: Ints, waiting: Ints
+    graph: Graph, order: Ints, price: float, labels: Ints, sums: Floats, seen: Ints, waiting: Bools
 ) -> bool:
     """Move each node to the community that gains most modularity. Says whether any has moved."""
     volumes, pulls, any_moved = sums[0], sums[1], False

@@ -26,6 +26,9 @@ def share_a_scale(X: Floats) -> bool:
     if X.shape[1] < _FEWEST_COMPONENTS or two_valued(X).mean() > 0.1:
         return False
     X = X / np.abs(X).max()
+    deviations = X.std(axis=0)
+    if deviations.max() < 1.15 * deviations.min():  # standardised, so no unit is left to keep
+        return False
     return _are_components(X) or _are_channels(X)
 
 

@@ -21,6 +21,9 @@ class AutoCluster(HintedClusterer):
     ----------
     n_clusters : int, optional
         Exactly this many clusters. By default the number is found, and is 1 for plain noise.
+    scale : {"auto", "each", "none"}
+        "each" puts every column on a scale of its own, and "none" keeps them as they are. "auto"
+        keeps one scale for columns that share one, such as components, spectra and pixels.
     trust_hints : bool
         With False, a hint that the rows speak strongly against is given up.
     random_state : int
@@ -33,9 +36,12 @@ class AutoCluster(HintedClusterer):
     n_clusters_, cluster_centers_ : the number of clusters, and their means
     candidates_ : list
         The winner, then the best grouping of each other size. Each has `method`, `description`,
-        `n_clusters` and `evidence`, its log odds against the winner.
-    stability_ : float from 0 to 1
-        How much of the grouping comes back when it is refitted on part of the rows.
+        `n_clusters` and `evidence`, which is 0 for the winner and lower for the rest.
+    outliers_ : array of bool
+        Rows far from every cluster. Each has the nearest cluster's label, and a low confidence.
+    stability_ : float from 0 to 1, or None
+        How much of the grouping comes back when the whole search is run again on slightly
+        different rows. It is None for one cluster, and with hints.
     best_estimator_ : the winner, fitted
     broken_hints_ : list of (row, row, together)
     n_rows_searched_ : int
@@ -56,11 +62,13 @@ class AutoCluster(HintedClusterer):
         self,
         n_clusters: int | None = None,
         *,
+        scale: str = "auto",
         trust_hints: bool = True,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
+        self.scale = scale
         self.trust_hints = trust_hints
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -74,6 +82,7 @@ class AutoCluster(HintedClusterer):
         super()._publish(result)
         search = result.diagnostics_as(AutoDiagnostics)
         self.candidates_, self.n_rows_searched_ = search.candidates, search.n_rows_searched
+        self.outliers_ = result.outliers
         self._measure_stability = result.measure_stability
         self.best_estimator_ = self._estimator_of(search.winner())
 

@@ -73,13 +73,16 @@ _RECORDS = {
     "rollup_measure": _record(Measure, "name way sources key reader"),
     "categories": _record(CategoryEncoder, "codings blur"),
     "table_coding": _record(Coding, "name keys points has_rare"),
-    "composed": _record(Composed, "view inner means numbers", outposts="rare_clusters"),
+    "composed": _record(
+        Composed, "view inner means numbers fringe certainty", outposts="rare_clusters"
+    ),
+    "fringe": _record(Fringe, "view centers radii n_clusters"),
     "renumbered": _record(Renumbered, "inner numbers"),
     "nearest_center": _record(NearestCenter, "centers"),
     "nearest_rows": _record(NearestRows, "points labels noise"),
     "prototypes": _record(PrototypeModel, "view centers factors costs kind m numbers"),
     "outposts": _record(RareClusters, "centers radii"),
-    "view": _record(Transform, "origin scale tamed axes"),
+    "view": _record(Transform, "origin scale tamed axes length"),
     "coordinates": _record(Coordinates, "metric rows"),
     "weighted_sum": _record(WeightedSum, "points weight rest"),
     "metric": _record(Metric, "name p unit origin whitening"),

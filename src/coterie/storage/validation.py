@@ -95,12 +95,14 @@ def _n_clusters(assigner: Assigner, width: int) -> int:
         case Renumbered(inner, numbers):
             _require(len(numbers) >= _n_clusters(inner, width), "the numbers")
             return _n_labels(numbers, len(numbers))
-        case Composed(view, inner, means, rare, numbers):
+        case Composed(view, inner, means, rare, numbers, fringe, certainty):
             count = _n_clusters(means, width)
             inner_width = width if view is None else _n_features(view, width)
             _require(_n_clusters(inner, inner_width) <= len(numbers), "the inner labels")
             _require(rare.radii.shape == (_n_points(rare.centers, width),), "the rare clusters")
-            _require(len(numbers) >= count + len(rare.radii), "the numbers")
+            _require(0 <= certainty <= 1, "the certainty")
+            count += len(rare.radii) + (_n_small_clusters(fringe, width) if fringe else 0)
+            _require(len(numbers) >= count, "the numbers")
             return _n_labels(numbers, len(numbers))
     raise Inconsistent(f"There is no check for {type(assigner).__name__}.")
 
@@ -120,6 +122,7 @@ def _n_labels(labels: Ints, length: int) -> int:
 def _n_features(view: Transform, width: int) -> int:
     """How many it makes of rows with this many."""
     _require(view.origin.shape == view.scale.shape == (width,) and (view.scale > 0).all(), "a view")
+    _require(0 <= view.length < np.inf, "the length of a view")
     _require(view.axes is None or _is_matrix(view.axes, width), "the axes")
     return width if view.axes is None else len(view.axes)
 

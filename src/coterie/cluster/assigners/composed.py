@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assignment import Assignment, NearestCenter
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.prototypes.transform import Transform
 from coterie.cluster.sampling.rare_clusters import RareClusters
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -21,11 +22,23 @@ class Composed:
     means: NearestCenter  # of `inner`'s clusters: the runner-up of a row with no rival close by
     rare_clusters: RareClusters
     numbers: Ints
+    fringe: Fringe | None = None  # its clusters come last
+    certainty: float = 1.0  # of the verdict, where that is "no groups"
 
     def assign(self, X: Floats) -> Assignment:
-        placed = self.inner.assign(X if self.view is None else self.view(X))
+        return self.assign_and_flag(X)[0]
+
+    def assign_and_flag(self, X: Floats) -> tuple[Assignment, Bools]:
+        """With the rows that are outliers."""
+        seen = X if self.view is None else self.view(X)
+        placed = self.inner.assign(seen)
         count, alone = len(self.means.centers), np.flatnonzero(placed.runner_up < 0)
         if count > 1 and len(alone):
             nearest, _, second = self.means.assign(X.take(alone, axis=0))
             placed.runner_up[alone] = np.where(nearest == placed.labels[alone], second, nearest)
-        return self.rare_clusters.claim(X, placed, count).renamed(self.numbers)
+        placed.confidence[:] *= self.certainty
+        outliers = np.zeros(len(X), bool)
+        if self.fringe is not None:
+            outliers = self.fringe.claim(X, placed, count + len(self.rare_clusters.radii))
+        placed = self.rare_clusters.claim(X, placed, count)
+        return placed.renamed(self.numbers), outliers & (placed.confidence < 1)

@@ -16,7 +16,7 @@ IN_BODY, OUTLIER = -1, -2
 
 @dataclass(frozen=True)
 class Fringe:
-    """Balls in `view`'s coordinates. The first `n_clusters` are clusters; the rest cover the body."""
+    """Balls, as seen in `view`. The first `n_clusters` are clusters; the rest cover the body."""
 
     view: Transform
     centers: Floats  # (n_balls, n_axes)

@@ -13,13 +13,12 @@ from coterie.cluster.assignment import (
     cluster_means,
     numbering,
 )
-from coterie.cluster.auto.candidates import Candidate, labelled
+from coterie.cluster.auto.candidates import Candidate, Placer, by_neighbors, labelled
 from coterie.cluster.auto.data import threads_for
 from coterie.cluster.auto.edits import Editor
 from coterie.cluster.auto.search import Search
-from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.sampling.distinct import Distinct
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.hints import Hints, fill_empty_clusters, keep_hints
@@ -30,6 +29,7 @@ LISTED_CANDIDATES = 10
 
 class Answer(NamedTuple):
     assignment: Assignment  # of the input rows
+    outliers: Bools
     assigner: Composed
     ranked: list[Candidate]  # the winner first, as the hints have revised it
     base: Candidate  # and as it was before
@@ -39,13 +39,13 @@ class Solver:
     """Searches once, and then answers for any hints."""
 
     def __init__(
-        self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator
+        self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator, scale: str
     ) -> None:
-        self.X, self.distinct, self._k = X, distinct, k
+        self.X, self.distinct, self._k, self._scale = X, distinct, k, scale
         self._rows = take_rows(X, distinct.first)
         with threads_for(self._rows):
-            self.search = Search(self._rows, distinct.weights, k, rng)
-        self._placed: tuple[object, Composed, Assignment] | None = None
+            self.search = Search(self._rows, distinct.weights, k, rng, scale)
+        self._placed: tuple[object, Composed, Assignment, Bools] | None = None
 
     @lazy
     def editor(self) -> Editor:
@@ -53,7 +53,7 @@ class Solver:
 
     def answer(self, hints: Hints) -> Answer:
         base, ranked = self._ranked(hints)
-        assigner, placed = self._place(ranked[0])
+        assigner, placed, outliers = self._place(ranked[0])
         placed = placed.take(self.distinct.inverse)
         count, before = len(assigner.numbers), placed.labels[hints.rows]
         if len(hints):
@@ -73,7 +73,14 @@ class Solver:
             numbers[emptied] = numbers[went[0]] if len(went) else 0
         placed = placed.renamed(numbers)
         placed.runner_up[placed.runner_up == placed.labels] = -1
-        return Answer(placed, replace(assigner, numbers=numbers), ranked, base)
+        outliers = take_rows(outliers, self.distinct.inverse)
+        return Answer(placed, outliers, replace(assigner, numbers=numbers), ranked, base)
+
+    def rerun(self, X: Floats, distinct: Distinct, rng: np.random.Generator) -> Ints:
+        """The labels that the same settings give to other rows."""
+        k = self._k and min(self._k, len(distinct.first))
+        solver = Solver(X, distinct, k, rng, self._scale)
+        return solver._place(solver.search.ranked[0])[1].labels[distinct.inverse]
 
     def _ranked(self, hints: Hints) -> tuple[Candidate, list[Candidate]]:
         if not len(hints):
@@ -96,29 +103,30 @@ class Solver:
         )
         return base, [replace(winner, evidence=0.0), *rivals]
 
-    def _place(self, winner: Candidate) -> tuple[Composed, Assignment]:
+    def _place(self, winner: Candidate) -> tuple[Composed, Assignment, Bools]:
         """The winner's model, and its assignment of the distinct rows."""
         key = winner.labels.tobytes(), winner.description
         if self._placed is None or self._placed[0] != key:
             assigner = self._assigner(winner)
-            self._placed = key, assigner, assigner.assign(self._rows)
+            self._placed = key, assigner, *assigner.assign_and_flag(self._rows)
         return self._placed[1:]
 
     def _assigner(self, winner: Candidate) -> Composed:
-        data, rare_clusters, view = self.search.data, self.search.rare_clusters, None
+        search, data, certainty = self.search, self.search.data, 1.0
         means = as_points(cluster_means(data.X, winner.labels, data.weights))
-        inner: PrototypeModel | NearestRows
-        if winner.model is not None:
-            inner = winner.model
-        elif winner.n_clusters == 1:
-            inner = NearestRows(means, np.zeros(1, np.int64))
-        elif winner.method == "peaks" or not data.is_high_dim:
-            inner = NearestRows(data.density_graph.index.points, winner.labels)
+        if winner.n_clusters == 1:
+            placer: Placer = None, NearestRows(means, np.zeros(1, np.int64))
+            certainty = search.certainty_of_no_groups
+        elif winner.family is not None:
+            placer = winner.family.placer(winner)
+        elif winner.space is None and (winner.method == "peaks" or not data.is_high_dim):
+            placer = data.lens, NearestRows(data.density_graph.index.points, winner.labels)
         else:
-            view = data.principal.view
-            inner = NearestRows(as_points(data.principal.all_rows), winner.labels)
-        numbers = np.arange(winner.n_clusters + len(rare_clusters.radii))
-        return Composed(view, inner, NearestCenter(means), rare_clusters, numbers)
+            placer = by_neighbors(winner.space or data.principal, winner.labels)
+        numbers = np.arange(winner.n_clusters + search.n_apart)
+        return Composed(
+            *placer, NearestCenter(means), search.rare_clusters, numbers, search.fringe, certainty
+        )
 
 
 def _shares(placed: Assignment, count: int) -> Floats:
@@ -141,7 +149,7 @@ class Listed:
 
 
 def listed(ranked: list[Candidate], added: int) -> list[Listed]:
-    """The best candidate of each size. `added` counts the outposts."""
+    """The best candidate of each size. `added` counts the clusters that lie apart."""
     best: dict[int, Listed] = {}
     for one in ranked:
         count = one.n_clusters + added

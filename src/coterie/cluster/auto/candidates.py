@@ -1,25 +1,26 @@
-"""Groupings worth considering, from each family of methods."""
+"""A grouping that is worth considering, and the interface of the families that propose them."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assignment import compacted, renumbered
-from coterie.cluster.auto.data import SearchData, Space
-from coterie.cluster.communities import merge_down
-from coterie.cluster.prototypes.merge_path import descend, ward_costs
-from coterie.cluster.prototypes.mixture import TIED, Mixture, k_means, moments_of
+from coterie.cluster.auto.data import SearchData
+from coterie.cluster.auto.space import Space
 from coterie.cluster.prototypes.model import PrototypeModel
-from coterie.cluster.prototypes.moments import Moments, Prototypes
-from coterie.cluster.prototypes.rules import POSTERIOR, Rule
-from coterie.cluster.prototypes.seeding import spread_out
-from coterie.core.arrays import Floats, Ints
+from coterie.cluster.prototypes.transform import Transform
+from coterie.core.arrays import Ints
 from coterie.core.lazy import lazy
+from coterie.distances import as_points
 
-STRIDE = 0.05
+MOST_SEARCHED_CLUSTERS = 250
+EVERY_SIZE_UP_TO = 12
+
+Placer = tuple[Transform | None, PrototypeModel | NearestRows]
 
 
 class Likelihood(NamedTuple):
@@ -55,13 +56,16 @@ class Candidate:
     description: str
     n_clusters: int
     members: Members
-    evidence: float = 0.0  # log odds against the best candidate
+    family: "Family | None" = None
+    space: Space | None = None  # in which it was found
+    evidence: float = 0.0  # against the best candidate, on a scale of log odds
+    chance: float = 0.0  # that it is the right one, where the ranker has judged it
     model: PrototypeModel | None = None
     fit: Likelihood = Likelihood()  # noqa: RUF009 (a tuple)
 
     @property
     def labels(self) -> Ints:
-        """Of the field's rows."""
+        """Of all the searched rows."""
         return self.members.labels
 
     @property
@@ -70,7 +74,61 @@ class Candidate:
         return self.members.core
 
 
+class Sizes(NamedTuple):
+    """The numbers of groups that are wanted: from `top` down to `least`, and `told` for certain."""
+
+    top: int
+    least: int = 2
+    told: int | None = None
+
+    def thinned(self, space: Space, found: list[Candidate]) -> list[Candidate]:
+        """Of a path from fine to coarse, every small size, and large ones some way apart.
+
+        In few dimensions, where the exact number can be seen, all are kept.
+        """
+        if not space.core.is_high_dim:
+            return found
+        kept: list[Candidate] = []
+        for one in found:
+            k = one.n_clusters
+            if (
+                not kept
+                or k <= EVERY_SIZE_UP_TO
+                or k == self.told
+                or k < 0.85 * kept[-1].n_clusters
+            ):
+                kept.append(one)
+        return kept
+
+
+class Family(ABC):
+    """A kind of grouping. Register one in `families.FAMILIES` to have it judged with the rest."""
+
+    method: str
+    description: str
+    table_views: tuple[str, ...] = ()  # the spaces of `SearchData` in which it searches a table
+    embedding_views: tuple[str, ...] = ()
+
+    @abstractmethod
+    def candidates(self, space: Space, sizes: Sizes) -> list[Candidate]:
+        """From many groups to few."""
+
+    @abstractmethod
+    def refit(self, space: Space, core: Ints) -> Candidate:
+        """The grouping of this kind that is reached from these labels of the core."""
+
+    def placer(self, candidate: Candidate) -> Placer:
+        """What places new rows, and the view through which it sees them."""
+        assert candidate.space is not None
+        return by_neighbors(candidate.space, candidate.labels)
+
+
+def by_neighbors(space: Space, labels: Ints) -> Placer:
+    return space.view, NearestRows(as_points(space.all_rows), labels)
+
+
 def labelled(data: SearchData, method: str, description: str, labels: Ints) -> Candidate:
+    """A candidate of no family, from a label for every searched row."""
     members = Members(compacted(labels[data.core]), labels.view)
     return Candidate(method, description, int(labels.max()) + 1, members)
 
@@ -79,94 +137,10 @@ def one_group(data: SearchData) -> Candidate:
     return labelled(data, "none", "no groups", np.zeros(len(data.X), np.int64))
 
 
-def _modelled(
-    description: str, space: Space, prototypes: Prototypes, core: Ints, scale: float = 1.0
-) -> Candidate:
-    """The mixture of the prototypes that `core` uses. Its distances are in units of `scale`."""
-    prototypes = prototypes.take(np.flatnonzero(np.bincount(core)))
-    members = Members(compacted(core), partial(space.label_all, prototypes))
-    count, view = len(prototypes.centers), space.view.divided(scale)
-    scaled = prototypes._replace(centers=prototypes.centers / scale)
-    model = PrototypeModel(view, *scaled, *Rule(POSTERIOR), np.arange(count))
-    return Candidate("mixture", description, count, members, model=model)
-
-
-def _gaussian(space: Space, kind: Mixture, moments: Moments) -> Candidate:
-    description = "oval groups of one shape" if kind.prior >= TIED else "oval groups"
-    prototypes, n = kind.gaussians(moments), len(space.rows)
-    if not space.wants_fit:
-        return _modelled(description, space, prototypes, space.tiles.nearest(prototypes))
-    terms = np.empty(n)
-    labels, confidence, _ = space.tiles.assign(prototypes, Rule(POSTERIOR), terms=terms)
-    likelihood = -terms @ space.weights / (2 * n)
-    bic = likelihood - kind.free_parameters(moments) * np.log(n) / (2 * n)
-    icl = bic + np.log(confidence) @ space.weights / n
-    fit = Likelihood(likelihood, bic, icl, float(1 - confidence.mean()))
-    return replace(_modelled(description, space, prototypes, labels), fit=fit)
-
-
-def headroom(k: int) -> int:
-    """The rung from which a ladder starts in order to reach k groups by merging."""
-    return k + 2 + k // 4
-
-
-def seeds(data: SearchData, count: int) -> Moments:
-    space = data.principal
-    centers = spread_out(space.rows, data.core_weights, min(count, len(space.rows)), data.rng)
-    return k_means(space.tiles, centers, 10)
-
-
-def _members(data: SearchData, centers: Floats) -> Ints:
-    return compacted(data.principal.tiles.nearest(Prototypes.round(centers)))
-
-
-def round_groups(
-    data: SearchData, start: Moments, least: int, k: int | None
-) -> Iterator[Candidate]:
-    """The k-means ladder. Each rung is a mixture of equal spheres."""
-    space = data.principal
-
-    def judge(moments: Moments) -> Candidate:
-        deviation = np.sqrt(moments.objective / space.rows.size + 1e-12)
-        centers = Prototypes.round(moments.means)
-        return _modelled("round groups", space, centers, space.tiles.nearest(centers), deviation)
-
-    return descend(
-        start, lambda rung: k_means(space.tiles, rung.means), ward_costs, judge, least, STRIDE, k
-    )
-
-
-def oval_groups(
-    data: SearchData, start: Moments, least: int, prior: float, k: int | None
-) -> Iterator[Candidate]:
-    """The ladder of mixtures in which each group has a shape of its own."""
-    space = data.whitened
-    kind = Mixture(prior * space.features, space.ridge)
-
-    def fit(moments: Moments) -> Moments:
-        return kind.fit(space.tiles, moments, 15 if len(moments.sizes) <= 20 else 6)
-
-    def judge(moments: Moments) -> Candidate:
-        return _gaussian(space, kind, moments)
-
-    first = moments_of(space.rows, data.core_weights, _members(data, start.means))
-    return descend(first, fit, kind.merge_costs, judge, least, STRIDE, k)
-
-
-def refitted(data: SearchData, groups: Candidate, prior: float) -> Candidate:
-    """A mixture that starts from another candidate's groups."""
-    space = data.whitened
-    kind = Mixture(prior * space.features, space.ridge)
-    start = moments_of(space.rows, data.core_weights, groups.core)
-    return _gaussian(space, kind, kind.fit(space.tiles, start, 10))
-
-
 def peak_groups(data: SearchData, labels: Ints) -> Candidate:
     return labelled(data, "peaks", "dense regions with valleys between them", labels)
 
 
-def linked_groups(data: SearchData, start: Moments, least: int) -> Iterator[Candidate]:
-    """The ladder of groups of close neighbours, whatever their shape."""
-    for core in merge_down(data.neighbors, _members(data, start.means), least):
-        members = Members(core, partial(data.extend, core))
-        yield Candidate("graph", "groups of close neighbours", int(core.max()) + 1, members)
+def headroom(k: int) -> int:
+    """The size from which a merge path starts in order to reach k groups."""
+    return k + 2 + k // 4

@@ -1,157 +1,175 @@
-"""The rows on which candidates are built and judged, and the coordinates they are seen in."""
+"""The rows on which candidates are built and judged, and the views in which they are seen."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 
 import numpy as np
 
-from coterie.cluster.auto.screening import uninformative_columns
+from coterie.cluster.auto import views
+from coterie.cluster.auto.lens import choose_lens
+from coterie.cluster.auto.space import AXES, Core, Space, nearest_others
 from coterie.cluster.peaks.density_graph import DensityGraph
-from coterie.cluster.prototypes.moments import Prototypes
-from coterie.cluster.prototypes.ridges import (
-    rounding_variances,
-    spread_of_copies,
-    without_spikes,
-)
-from coterie.cluster.prototypes.sweep import Tiles
-from coterie.cluster.prototypes.transform import (
-    Transform,
-    centring,
-    principal_axes,
-    spreads,
-)
+from coterie.cluster.prototypes.ridges import without_spikes
+from coterie.cluster.prototypes.transform import Transform, centring, principal_axes, spreads
 from coterie.cluster.sampling.sample import draw
-from coterie.core.arrays import Floats, Ints
+from coterie.cluster.structure.existence import tested_rows
+from coterie.cluster.structure.screening import screen
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
-from coterie.neighbors import NeighborIndex
+from coterie.distances.scales import share_a_scale, two_valued
 from coterie.parallel import thread_limit
 
 MOST_LOW_DIM = 3  # up to here, densities can be measured and shapes mean something
 LOW_DIM_CORE, HIGH_DIM_CORE = 4000, 2000  # rows on which mixtures are fitted
-ROUND_AXES, AXES = 48, 8  # principal axes for round groups, and for groups with a shape
-LINKS = 10
+TABLE_AXES, EMBEDDING_AXES = 48, 96
+# An embedding has at least so many measurements, and under this share of them on `AXES` axes.
+EMBEDDING_COLUMNS, EMBEDDING_SHARE = 64, 0.6
+LINKS, EMBEDDING_LINKS = 10, 15
 FEWEST_FOR_THREADS = 500
-UNINFORMATIVE_WEIGHT = (
-    0.5  # of a column that can hold no groups; hints may still want a cut along it
-)
-
-
-class Space:
-    """The field in some coordinates. `rows`, `weights` and `tiles` are the core's."""
-
-    def __init__(self, data: "SearchData", view: Transform, ridge: Floats | float = 0.0) -> None:
-        self.view, self.ridge, self._X = view, ridge, data.X
-        self.rows, self.weights = view(data.X[data.core]), data.core_weights
-        self.tiles = Tiles(self.rows, self.weights)
-        self.features = self.rows.shape[1]
-        self.wants_fit = not data.is_high_dim  # tables are judged by other measures
-
-    @lazy
-    def all_rows(self) -> Floats:
-        return self.rows if len(self.rows) == len(self._X) else self.view(self._X)
-
-    @lazy
-    def _all_tiles(self) -> Tiles:
-        return Tiles(self.all_rows)
-
-    def label_all(self, prototypes: Prototypes) -> Ints:
-        return self._all_tiles.nearest(prototypes)
+UNINFORMATIVE_WEIGHT = 0.3  # of a column that holds no groups; hints may still want a cut along it
+FLAG_BLUR = 1.5  # times the step between its two values
 
 
 class SearchData:
-    """Distinct rows with their weights, and a core of them, whose weights have a mean of 1."""
+    """Distinct rows with their weights, and a core of them, whose weights have a mean of 1.
 
-    def __init__(self, X: Floats, weights: Floats, rng: np.random.Generator) -> None:
-        self.X, self.weights, self.rng = X, weights, rng
+    There are three kinds. Rows are *low-dimensional* if their informative columns span at most
+    three dimensions; an *embedding* if they spread over very many; and otherwise a *table*.
+    """
+
+    def __init__(self, X: Floats, weights: Floats, seed: int, scale: str = "auto") -> None:
+        self.X, self.weights, self._scale = X, weights, scale
         mean, deviations = spreads(X, weights)
-        standard = Transform(mean, np.where(deviations > 0, deviations, np.inf))
-        self._standard = standard
-        rank = len(principal_axes(standard(X), weights, MOST_LOW_DIM + 1)[1])
-        self.is_high_dim = rank > MOST_LOW_DIM
-        self.votes = weights if self.is_high_dim else self._without_spikes()
-        self.core, counts = draw(
-            self.votes, HIGH_DIM_CORE if self.is_high_dim else LOW_DIM_CORE, rng
+        self._varies, self.flags = deviations > 0, two_valued(X)
+        self._standard = Transform(mean, np.where(self._varies, deviations, 1.0))
+        self.screening = screen(self._standard(tested_rows(X, weights)))
+        self._kept, leading = self._informative_columns()
+        self.is_high_dim = len(leading) > MOST_LOW_DIM
+        self.is_embedding = bool(
+            (self._varies & ~self.flags).sum() >= max(EMBEDDING_COLUMNS, self.flags.sum())
+            and leading @ leading < EMBEDDING_SHARE * self._varies.sum()
         )
+        self.lens, self.votes = None, weights
+        if not self.is_high_dim and self._kept.any():
+            smooth = self.screening.smooth
+            self.lens = choose_lens(self._standard, self._kept, smooth, len(leading), scale)
+            if np.ptp(weights) > 0:
+                self.votes = without_spikes(weights, self.density_graph.knn_density.neighbors.rows)
+        size = len(X) if self.is_embedding else HIGH_DIM_CORE if self.is_high_dim else LOW_DIM_CORE
+        self.core, counts = draw(self.votes, size, np.random.default_rng(seed))
         self.core_weights = counts / counts.mean()
-        if (
-            self.is_high_dim
-        ):  # one scale for all columns, and tails drawn in so that no outlier steers
-            self._view = Transform(np.median(X, axis=0), standard.scale, tamed=True)
-            if (uninformative := uninformative_columns(standard(X[self.core]))).any():
-                self._view = self._view.onto(
-                    np.diag(np.where(uninformative, UNINFORMATIVE_WEIGHT, 1.0))
-                )
-        else:
-            self._view = centring(X, weights)
-        self._rows = self._view(X[self.core])
-        self._axes, self._deviations = principal_axes(self._rows, self.core_weights, ROUND_AXES)
-        if not self.is_high_dim and len(self._axes) < rank:  # one column dwarfs another
-            self._view, self._rows = standard, standard(X[self.core])
-            self._axes, self._deviations = principal_axes(self._rows, self.core_weights, rank)
+        links = EMBEDDING_LINKS if self.is_embedding else LINKS
+        links = int(np.clip(len(self.core) // 20, LINKS // 2, links)) if self.is_high_dim else links
+        votes = self.votes[self.core]
+        self._core = Core(X, self.core, self.core_weights, votes, seed, links, self.is_high_dim)
 
-    def _without_spikes(self) -> Floats:
-        if np.ptp(self.weights) == 0:
-            return self.weights
-        return without_spikes(self.weights, self.density_graph.knn_density.neighbors.rows)
+    def _informative_columns(self) -> tuple[Bools, Floats]:
+        """The columns that count in full, and the deviations along the leading axes searched."""
+        leading = self._leading_deviations(self._varies)
+        if len(leading) <= MOST_LOW_DIM:
+            return self._varies, leading
+        kept = self._varies & ~self.screening.uninformative
+        if (kept != self._varies).any() and not self.flags[kept].any():
+            fewer = self._leading_deviations(kept)
+            return kept, fewer if len(fewer) <= MOST_LOW_DIM else leading
+        return kept, leading
+
+    def _leading_deviations(self, columns: Bools) -> Floats:
+        some = slice(None, None, 1 + len(self.X) // 1000 if self.X.shape[1] > AXES else 1)
+        return principal_axes(self._standard(self.X[some]) * columns, self.weights[some], AXES)[1]
 
     @lazy
     def density_graph(self) -> DensityGraph:
-        """Density peaks see the rows as they were given."""
-        return DensityGraph(as_points(self.X), self.weights)
+        return DensityGraph(as_points(self.lens(self.X) if self.lens else self.X), self.weights)
+
+    @lazy
+    def shares_scale(self) -> bool:
+        return self._scale == "none" or (self._scale == "auto" and share_a_scale(self.X))
+
+    @lazy
+    def measured_share(self) -> float:
+        """How much of the table is measurements. Some three flags make one category."""
+        measured = int((self._varies & ~self.flags).sum())
+        return float(measured / max(measured + self.flags.sum() / 3, 1e-9))
+
+    def seen_in(self, view: Transform) -> Space:
+        return Space(self._core, view)
+
+    def space(self, name: str) -> Space | None:
+        """One of the views below, or None where it would show nothing new."""
+        return getattr(self, name)
 
     @lazy
     def principal(self) -> Space:
-        return Space(self, self._view.onto(self._axes))
+        """The main view. As in the others, its axes are the principal ones."""
+        if not self.is_high_dim:
+            view = self.lens or centring(self.X, self.weights)
+            return self.seen_in(view.onto(self._axes(view(self.X[self.core]))))
+        if self.shares_scale:
+            return self._rotated(centring(self.X, self.weights), np.ones(self.X.shape[1]))
+        return self._rotated(*self._tamed)
 
     @lazy
-    def scatter(self) -> float:
-        """The squared distances from the plain core to its mean, summed."""
-        return float(self._deviations @ self._deviations * len(self.core))
+    def all_columns(self) -> Space | None:
+        """Standardised, where the main view leaves columns out."""
+        if self.is_high_dim or (self._kept == self._varies).all():
+            return None
+        return self._rotated(self._standard, np.ones(self.X.shape[1]))
 
     @lazy
-    def whitened(self) -> Space:
-        axes = self._axes[:AXES] / self._deviations[:AXES, None]
-        ridge = 1e-3 if self.is_high_dim else 1e-7 + axes**2 @ rounding_variances(self._rows)
-        space = Space(self, self._view.onto(axes), ridge)
-        space.ridge += spread_of_copies(space.rows, self.votes[self.core])
-        return space
+    def unskewed(self) -> Space:
+        if self.shares_scale:
+            return self.principal
+        return self._rotated(*views.unskewed(self.X[self.core], self._standard, self.flags))
 
     @lazy
-    def linear(self) -> Space:
-        """Leading axes, whitened, with the tails left as they are: a Gaussian stays Gaussian."""
-        axes, deviations = self._standard_axes
-        return Space(self, self._standard.onto(axes / deviations[:, None]), 1e-3)
+    def half_whitened(self) -> Space:
+        """Between the main view and its whitening: one strong factor counts for less."""
+        main = self.principal
+        return self.seen_in(main.view.onto(np.diag(main.rows.std(axis=0).clip(1e-150) ** -0.5)))
 
     @lazy
-    def is_correlated(self) -> bool:
-        """Whether the leading axis holds more variance than independent columns could give it."""
-        leading = self._standard_axes[1][0]
-        return bool(leading > 1 + (np.sqrt(self.X.shape[1]) + 3) / np.sqrt(len(self.core)))
+    def directions(self) -> Space:
+        """Rows at unit length about the centre, so that distances are those of the cosine."""
+        return self._at_unit_length(self.principal)
 
     @lazy
-    def _standard_axes(self) -> tuple[Floats, Floats]:
-        return principal_axes(self._standard(self.X[self.core]), self.core_weights, AXES)
+    def half_whitened_directions(self) -> Space:
+        return self._at_unit_length(self.half_whitened)
 
     @lazy
-    def neighbors(self) -> Ints:
-        """Each core row's nearest others in the core."""
-        return nearest_others(self.principal.rows, LINKS)
-
-    def extend(self, labels: Ints) -> Ints:
-        """From labels of the core to labels of every row, which follows the nearest core row."""
-        return labels if len(self.core) == len(self.X) else labels[self._nearest_in_core]
+    def measurements(self) -> Space | None:
+        """Without the flags, which may only slice the groups that measurements show."""
+        if not 0 < self.measured_share < 1 or self.shares_scale:
+            return None
+        view, weights = self._tamed
+        return self._rotated(view, weights * ~self.flags)
 
     @lazy
-    def _nearest_in_core(self) -> Ints:
-        points = as_points(self.principal.all_rows)
-        return NeighborIndex(points.take(self.core)).nearest(1, points).rows[:, 0]
+    def blurred_neighbors(self) -> Ints:
+        """In the half-whitened view, with each flag spread out so that alone it parts nothing."""
+        if not self.flags.any():
+            return self.half_whitened.neighbors
+        X = self.X[self.core]
+        shifts = (self.principal.rng().random(X.shape) - 0.5) * self.flags
+        rows = self.half_whitened.view(X + FLAG_BLUR * shifts * np.ptp(X, axis=0))
+        return nearest_others(rows, self._core.n_links)
 
+    @lazy
+    def _tamed(self) -> tuple[Transform, Floats]:
+        return views.tamed(self.X[self.core], self._standard, self.flags)
 
-def nearest_others(rows: Floats, count: int) -> Ints:
-    """A lone row is its own neighbour."""
-    if len(rows) == 1:
-        return np.zeros((1, 1), np.int32)
-    return NeighborIndex(as_points(rows)).nearest(min(count, len(rows) - 1)).rows
+    def _at_unit_length(self, space: Space) -> Space:
+        return self.seen_in(replace(space.view, origin=self._standard.origin, length=1.0))
+
+    def _rotated(self, view: Transform, weights: Floats) -> Space:
+        weights = weights * np.where(self._kept, 1.0, UNINFORMATIVE_WEIGHT) * self._varies
+        return self.seen_in(view.onto(self._axes(view(self.X[self.core]) * weights) * weights))
+
+    def _axes(self, rows: Floats) -> Floats:
+        most = EMBEDDING_AXES if self.is_embedding else TABLE_AXES
+        return principal_axes(rows, self.core_weights, most)[0]
 
 
 def threads_for(rows: Floats) -> AbstractContextManager[None]:

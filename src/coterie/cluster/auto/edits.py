@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.cluster.assignment import cluster_means, compacted
-from coterie.cluster.auto.data import nearest_others
 from coterie.cluster.auto.parts import Parts, find_parts
 from coterie.cluster.auto.search import Search
+from coterie.cluster.auto.space import nearest_others
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
 from coterie.core.lazy import lazy
@@ -162,7 +162,7 @@ class Editor:
             hints.ends,
             hints.together,
         )
-        inside = (self.search.rare_clusters.locate(X[hints.rows]) < 0)[ends].all(axis=1)
+        inside = (~self.search.is_apart(X[hints.rows]))[ends].all(axis=1)
         ends, together = ends[inside], together[inside]
         doubt = HINT_DOUBT + (0.5 - HINT_DOUBT) * (1 - self.sureness[rows][ends].prod(axis=1))
         # Neighbours mostly belong together wherever the borders run, so that is no news.

@@ -14,7 +14,8 @@ from coterie.cluster.result import ClusterResult, Diagnostics
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Floats
 from coterie.core.lazy import Deferred
-from coterie.core.parameters import check_features, check_n_clusters, generator
+from coterie.core.parameters import check_choice, check_n_clusters, generator
+from coterie.distances.scales import SCALES
 from coterie.hints import Hints
 from coterie.parallel import thread_limit
 
@@ -22,6 +23,7 @@ from coterie.parallel import thread_limit
 @dataclass(frozen=True, kw_only=True)
 class AutoParams(Params):
     trust_hints: bool = True
+    scale: str = "auto"
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,17 @@ class AutoDiagnostics(Diagnostics):
     winner: Deferred[ClusterResult]  # as its own method gives it, with that method's diagnostics
 
 
-def solver_for(X: Floats, rows: Distinct, n_clusters: Any, random_state: Any) -> Solver:
-    check_features("The automatic choice", X.shape[1])
+def solver_for(
+    X: Floats, rows: Distinct, n_clusters: Any, random_state: Any, scale: str = "auto"
+) -> Solver:
+    check_choice("scale", scale, SCALES)
     k = check_n_clusters(n_clusters, len(X), len(rows.first))
-    return Solver(X, rows, k, generator(random_state))
+    return Solver(X, rows, k, generator(random_state), scale)
 
 
 def fit(data: Dataset, params: AutoParams) -> ClusterResult:
     hints = data.hints(params.trust_hints)
-    solver = solver_for(data.X, data.distinct, params.n_clusters, params.random_state)
+    solver = solver_for(data.X, data.distinct, params.n_clusters, params.random_state, params.scale)
     return auto_result(solver, hints, params.n_jobs)
 
 
@@ -52,17 +56,25 @@ def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResu
         assigner=answer.assigner,
         n_clusters=len(centers),
         centers=centers,
+        outliers=answer.outliers,
         n_hints=len(hints),
         broken_hints=hints.broken(answer.assignment.labels),
     )
-    searched, base, rivals = search.data, answer.base, search.ranked
+    searched, base = search.data, answer.base
 
     def measure_stability() -> float | None:
+        if len(hints):  # a rerun without them would measure some other grouping
+            return None
         with thread_limit(n_jobs):
-            return stability(searched, base, rivals)
+            return stability(solver.X, solver.distinct, result.labels, solver.rerun)
 
     def winner_alone() -> ClusterResult:
-        if base.method != "peaks" or len(hints) or len(search.sample) < len(solver.distinct.first):
+        as_given = base.space is None and searched.lens is None and not len(hints)
+        if (
+            base.method != "peaks"
+            or not as_given
+            or len(search.sample) < len(solver.distinct.first)
+        ):
             return result
         with thread_limit(n_jobs):
             training = TrainingSample(solver.X, solver.distinct, searched.density_graph)
@@ -72,7 +84,7 @@ def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResu
                 training, PeaksParams(), graph, base.labels, peaks, PeaksDiagnostics(None)
             )
 
-    added = len(search.rare_clusters.radii)
+    added = search.n_apart
     winner = replace(answer.ranked[0], n_clusters=len(centers) - added)
     diagnostics = AutoDiagnostics(
         listed([winner, *answer.ranked[1:]], added), len(search.sample), Deferred(winner_alone)

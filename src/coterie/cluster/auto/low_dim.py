@@ -1,15 +1,19 @@
 """The choice in up to three dimensions, where valleys of density can be seen."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from coterie.cluster.auto import candidates
-from coterie.cluster.auto.candidates import Candidate
+from coterie.cluster.auto.candidates import MOST_SEARCHED_CLUSTERS, Candidate, Sizes
 from coterie.cluster.auto.data import SearchData
+from coterie.cluster.auto.families.mixtures import Oval
 from coterie.cluster.auto.measures import agreements, mean_conductance, unparted_pairs
 from coterie.cluster.peaks.cut import cut_at, is_beyond_doubt
 from coterie.cluster.prototypes.mixture import TIED, moments_of
+from coterie.cluster.structure.curves import is_one_curve
+from coterie.cluster.structure.dependence import t_log_likelihood
 from coterie.cluster.structure.entropy_test import is_single_cloud
 from coterie.core.arrays import Ints
 from coterie.core.union_find import components
@@ -21,11 +25,13 @@ LEVELS = (1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, np.inf)  # of evidence, at whi
 SPARE = 0.01  # nats a row that a richer mixture may still gain over the true one
 NEARLY_GAUSSIAN = 0.03  # nats a row, short of the best mixture
 SAME_CORES = 0.7  # the adjusted Rand index of groupings that differ in their borders alone
+ELONGATED = 4.0  # the ratio of variances in a piece of a curve
 MOST_OVERLAP = 0.12
-MOST_SEARCHED_CLUSTERS = 250
 
 
-def rank_low_dim(data: SearchData, k: int | None) -> list[Candidate]:
+def rank_low_dim(
+    data: SearchData, k: int | None, has_groups: Callable[[], bool]
+) -> list[Candidate]:
     """Density peaks, unless a mixture finds at least as many groups and the tree bears it out."""
     density_graph, n = data.density_graph, len(data.core)
     cuts = {level: cut_at(density_graph.tree, level) for level in LEVELS}
@@ -35,9 +41,9 @@ def rank_low_dim(data: SearchData, k: int | None) -> list[Candidate]:
         MOST_SEARCHED_CLUSTERS,
     )
     top = max(2, int(top), 0 if k is None else min(candidates.headroom(k), MOST_SEARCHED_CLUSTERS))
-    start, _ = candidates.seeds(data, top), data.whitened  # built before the threads need it
+    data.principal.whitened  # noqa: B018 (built once, before the threads need it)
     own, alike = map_tasks(
-        lambda prior: list(candidates.oval_groups(data, start, 1, prior, k)), (PRIOR, TIED)
+        lambda prior: Oval(prior).candidates(data.principal, Sizes(top, 1, k)), (PRIOR, TIED)
     )
     # Many small groups cannot each pay for a shape, but show plainly if they may share one.
     mixtures = max(own, alike, key=lambda ladder: max(mixture.fit.bic for mixture in ladder))
@@ -47,7 +53,11 @@ def rank_low_dim(data: SearchData, k: int | None) -> list[Candidate]:
         _joined(data, likeliest, unparted),
         candidates.peak_groups(data, density_graph.clusters()),
     )
-    if peaks.n_clusters == 1 and np.ptp(data.weights) <= 2 and is_single_cloud(data.X):
+    if (
+        peaks.n_clusters == 1
+        and np.ptp(data.weights) <= 2
+        and is_single_cloud(density_graph.index.points.rows)
+    ):
         winner = peaks
     else:
         borne_out = agreements(joined.labels[None], np.array(list(cuts.values()))).max()
@@ -56,10 +66,12 @@ def rank_low_dim(data: SearchData, k: int | None) -> list[Candidate]:
         ):
             winner = joined
         else:
-            winner = joined if _is_one_curve(data, likeliest, unparted) else peaks
+            winner = peaks
         winner = _true_mixture(mixtures, own + alike, likeliest, winner, n) or winner
         if winner is peaks and peaks.n_clusters > 1:
             winner = _as_gaussians(data, peaks, mixtures) or peaks
+    if k is None and winner.n_clusters > 1 and _is_one_thing(data, mixtures, has_groups):
+        winner = candidates.one_group(data)
     if k is not None and winner.n_clusters != k:
         winner = _with_count(data, k, mixtures)
 
@@ -83,7 +95,7 @@ def rank_low_dim(data: SearchData, k: int | None) -> list[Candidate]:
 def _unparted(data: SearchData, mixture: Candidate) -> Ints:
     neighbors = np.ascontiguousarray(data.density_graph.knn_density.neighbors.rows[:, :12])
     weights = data.votes / data.votes.min()
-    return unparted_pairs(data.whitened.all_rows, weights, neighbors, mixture.labels)
+    return unparted_pairs(data.principal.whitened.all_rows, weights, neighbors, mixture.labels)
 
 
 def _joined(data: SearchData, mixture: Candidate, pairs: Ints) -> Candidate:
@@ -95,16 +107,21 @@ def _joined(data: SearchData, mixture: Candidate, pairs: Ints) -> Candidate:
     )
 
 
-def _is_one_curve(data: SearchData, mixture: Candidate, unparted: Ints) -> bool:
-    """Whether long pieces form one unbroken chain: a curve, in which chance digs deep valleys."""
-    if is_beyond_doubt(data.density_graph.tree) or len(unparted) < 3:
+def _is_one_thing(
+    data: SearchData, mixtures: list[Candidate], has_groups: Callable[[], bool]
+) -> bool:
+    """Whether what the methods have cut up is a single curve, or a cloud with heavy tails."""
+    best, space = max(mixtures, key=lambda mixture: mixture.fit.bic), data.principal
+    if space.features > 1 and best.n_clusters > 2:
+        variances = np.linalg.eigvalsh(moments_of(space.rows, space.weights, best.core).scatters)
+        is_thin = np.median(variances[:, -1] / variances[:, -2].clip(1e-300)) > ELONGATED
+        if is_thin and is_one_curve(space.rows):
+            return True
+    if is_beyond_doubt(data.density_graph.tree) or np.ptp(space.weights) > 0:
         return False
-    is_chain = np.bincount(unparted.ravel()).max() <= 2
-    if not is_chain or components(mixture.n_clusters, unparted).any():
-        return False
-    scatters = moments_of(data.principal.all_rows, data.weights, mixture.labels).scatters
-    variances = np.linalg.eigvalsh(scatters)
-    return variances.shape[1] > 1 and bool((variances[:, -1] > 2 * variances[:, -2]).all())
+    n, d = space.rows.shape
+    cloud = (t_log_likelihood(space.whitened.rows) - d * (d + 3) / 4 * np.log(n)) / n
+    return cloud > best.fit.bic and not has_groups()
 
 
 def _true_mixture(
@@ -140,7 +157,7 @@ def _as_gaussians(
     """
     if peaks.n_clusters > mixtures[0].n_clusters:
         return None
-    smooth = candidates.refitted(data, peaks, PRIOR)
+    smooth = Oval(PRIOR).refit(data.principal, peaks.core)
     fits = smooth.fit.bic > max(mixture.fit.bic for mixture in mixtures) - NEARLY_GAUSSIAN
     same = agreements(smooth.core[None], peaks.core[None])[0, 0] >= SAME_CORES
     return smooth if fits and same and smooth.n_clusters == peaks.n_clusters else None
@@ -152,5 +169,7 @@ def _with_count(data: SearchData, k: int, mixtures: list[Candidate]) -> Candidat
     mixture = next((one for one in mixtures if one.n_clusters == k), None)
     if mixture is None:
         return peaks
-    conductances = [mean_conductance(data.neighbors, one.core) for one in (mixture, peaks)]
+    conductances = [
+        mean_conductance(data.principal.neighbors, one.core) for one in (mixture, peaks)
+    ]
     return mixture if conductances[0] <= 1.3 * conductances[1] else peaks

@@ -4,29 +4,40 @@ from dataclasses import replace
 
 import numpy as np
 
-from coterie.cluster.auto import candidates
-from coterie.cluster.auto.candidates import Candidate
+from coterie.cluster.assigners.fringe import Fringe
+from coterie.cluster.auto.candidates import (
+    MOST_SEARCHED_CLUSTERS,
+    Candidate,
+    Sizes,
+    one_group,
+    peak_groups,
+)
+from coterie.cluster.auto.clean_groups import clean_groups, rows_for_many_groups
 from coterie.cluster.auto.data import HIGH_DIM_CORE, LOW_DIM_CORE, MOST_LOW_DIM, SearchData
+from coterie.cluster.auto.families import LINKED, ROUND
 from coterie.cluster.auto.high_dim import rank_high_dim
-from coterie.cluster.auto.low_dim import MOST_SEARCHED_CLUSTERS, rank_low_dim
+from coterie.cluster.auto.low_dim import rank_low_dim
 from coterie.cluster.sampling.extreme_outliers import find_extreme_outliers
+from coterie.cluster.sampling.isolation import FEWEST_ROWS, Isolation
 from coterie.cluster.sampling.rare_clusters import SEEN, RareClusters, find_rare_clusters
 from coterie.cluster.sampling.sample import draw, enough_for
 from coterie.cluster.structure import small_sample
-from coterie.core.arrays import Floats, Ints
+from coterie.cluster.structure.existence import DECISIVE, group_evidence, has_groups
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 
 LOW_DIM_ROWS, HIGH_DIM_ROWS = 20_000, 5000  # the most distinct rows that a search looks at
 UNCHOSEN_CUT, UNCHOSEN_SINGLE = -7.0, -8.0  # the evidence of groupings kept only for hints to pick
+MOST_SMALL_CLUSTERS = 10  # more are the table's usual groups, and no fringe
 
 
 class Search:
-    """Candidates, best first, for a sample of the distinct rows, and the outposts beside it."""
+    """Candidates, best first, for a sample of the distinct rows, and what lies apart from it."""
 
     def __init__(
-        self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator
+        self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator, scale: str
     ) -> None:
         narrow = rows.shape[1] <= MOST_LOW_DIM
         size = int(enough_for(k, LOW_DIM_ROWS if narrow else HIGH_DIM_ROWS))
@@ -36,29 +47,104 @@ class Search:
             self.rare_clusters = find_extreme_outliers(rows, SEEN)
         if k is not None and not _leave_room(self.rare_clusters, rows, k):
             self.rare_clusters = self.rare_clusters.none()
-        self.sample, counts = draw(weights, size, rng)
-        inside = self.rare_clusters.locate(rows[self.sample]) < 0
-        self.sample = self.sample[inside]
-        self.data = SearchData(rows[self.sample], counts[inside], rng)
         self.k = None if k is None else k - len(self.rare_clusters.radii)
+        self.fringe: Fringe | None = None
+        self.sample: Ints  # the searched rows, among the distinct ones
+        self._isolation: Isolation | None = None
+        counts = self._draw(rows, weights, size, rng)
+        if self._isolation and not narrow and k is None and len(self.sample) < len(rows):
+            needed = rows_for_many_groups(self._isolation)
+            counts = self._draw(rows, weights, needed, rng) if needed > size else counts
+        self._body: Bools = np.full(len(self.sample), True)
+        if self._isolation:
+            most = MOST_SMALL_CLUSTERS if self.k is None else self.k // 2
+            # In few dimensions, density peaks see small clusters for themselves.
+            self.fringe, self._body = self._isolation.fringe(0 if narrow else most)
+            self.k = self.k and self.k - self.fringe.n_clusters
+        self.sample = self.sample[self._body]
+        self.data = SearchData(
+            rows[self.sample], counts[self._body], int(rng.integers(1 << 62)), scale
+        )
         self.ranked = _without_repeats(self._rank())
+
+    def _draw(self, rows: Floats, weights: Floats, size: int, rng: np.random.Generator) -> Floats:
+        """Sets the sample, and gives its weights."""
+        sample, counts = draw(weights, size, rng)
+        inside = self.rare_clusters.locate(rows[sample]) < 0
+        self.sample, counts = sample[inside], counts[inside]
+        if len(counts) >= max(FEWEST_ROWS, 4 * (self.k or 0)):
+            self._isolation = Isolation(rows[self.sample], counts)
+        return counts
+
+    @property
+    def n_apart(self) -> int:
+        """The clusters that lie apart from the searched rows."""
+        return len(self.rare_clusters.radii) + (self.fringe.n_clusters if self.fringe else 0)
+
+    def is_apart(self, X: Floats) -> Bools:
+        apart = self.rare_clusters.locate(X) >= 0
+        return apart | (self.fringe.locate(X) >= 0) if self.fringe else apart
+
+    @lazy
+    def group_evidence(self) -> float:
+        return group_evidence(self.data.screening) if len(self.data.X) > 1 else -DECISIVE
+
+    @property
+    def certainty_of_no_groups(self) -> float:
+        """The evidence as log odds, from a half to 1. A single group that was asked for is sure."""
+        return 1.0 if self.k else float(1 / (1 + np.exp(min(0.0, self.group_evidence))))
 
     def _rank(self) -> list[Candidate]:
         data, k = self.data, self.k
-        single = candidates.one_group(data)
+        single = one_group(data)
         if len(data.X) == 1 or k == 1:
             return [single]
         obvious = small_sample.obvious_groups(data.density_graph.mst_components, data.weights)
         if obvious is not None and k in (None, obvious.max() + 1):
-            ranked = [candidates.peak_groups(data, obvious)]
+            ranked = [peak_groups(data, obvious)]
+            if (
+                k is None
+                and small_sample.is_a_grid(data.X, data.weights)
+                and self.group_evidence < 0
+            ):
+                ranked = _led_by(single, ranked)
         elif k is not None and k > MOST_SEARCHED_CLUSTERS:
-            ranked = [candidates.peak_groups(data, data.density_graph.clusters(k))]
+            ranked = [peak_groups(data, data.density_graph.clusters(k))]
+        elif data.is_high_dim:
+            ranked = self._rank_high_dim(single)
         else:
-            ranked = (rank_high_dim if data.is_high_dim else rank_low_dim)(data, k)
+            ranked = rank_low_dim(data, k, lambda: self.group_evidence > 0)
         ranked = [
             replace(single, evidence=one.evidence) if one.n_clusters == 1 else one for one in ranked
         ]
         return [*ranked, replace(single, evidence=UNCHOSEN_SINGLE)]
+
+    def _rank_high_dim(self, single: Candidate) -> list[Candidate]:
+        data, k = self.data, self.k
+        ranked = rank_high_dim(data, k)
+        if self._isolation and ranked:
+            clean = clean_groups(self._isolation, self._body, ranked[0], k)
+            if clean is not None:
+                return _led_by(
+                    replace(peak_groups(data, clean), space=data.seen_in(self._isolation.view)),
+                    ranked,
+                )
+        if k is not None:
+            if ranked and ranked[0].n_clusters == k:
+                return ranked
+            return _led_by(peak_groups(data, data.density_graph.clusters(k)), ranked)
+        return ranked if ranked and self._has_groups() else _led_by(single, ranked)
+
+    def _has_groups(self) -> bool:
+        """Where nothing but its sparsest rows speak for groups, a cloud is not to be cut up."""
+        if self.group_evidence < 0 or self._isolation is None:
+            return self.group_evidence > 0
+        screening = self.data.screening
+        if len(self._body) < 200 or screening.flags.any():
+            return True
+        dense = np.ones(len(self._body), bool)
+        dense[self._isolation.sparsest[: len(dense) // 40]] = False
+        return has_groups(self.data.X[dense[self._body]], self.data.weights[dense[self._body]])
 
     @lazy
     def widened(self) -> list[Candidate]:
@@ -66,26 +152,28 @@ class Search:
         data, extra = self.data, []
         if not data.is_high_dim and len(data.X) > 2:
             top = min(len(data.core) // 4, 30 + self.ranked[0].n_clusters, MOST_SEARCHED_CLUSTERS)
-            start = candidates.seeds(data, max(2, top))
-            extra = [
-                *candidates.linked_groups(data, start, 2),
-                *candidates.round_groups(data, start, 2, None),
-            ]
+            sizes = Sizes(max(2, top))
+            extra = LINKED.candidates(data.principal, sizes)
+            for space in filter(None, (data.principal, data.all_columns)):
+                extra = extra + ROUND.candidates(space, sizes)
         return _without_repeats(
             self.ranked + [replace(one, evidence=UNCHOSEN_CUT) for one in extra]
         )
 
     def nearest_searched(self, X: Floats) -> Ints:
-        """The row of the field that is nearest to each of these."""
+        """The searched row that is nearest to each of these."""
         if not len(X):
             return np.empty(0, np.int32)
-        return self._index.nearest(1, self._index.points.like(self.data.principal.view(X))).rows[
-            :, 0
-        ]
+        queries = self._index.points.like(self.data.principal.view(X))
+        return self._index.nearest(1, queries).rows[:, 0]
 
     @lazy
     def _index(self) -> NeighborIndex:
         return NeighborIndex(as_points(self.data.principal.all_rows))
+
+
+def _led_by(winner: Candidate, ranked: list[Candidate]) -> list[Candidate]:
+    return [winner, *(replace(one, evidence=one.evidence - 2) for one in ranked)]
 
 
 def _leave_room(rare_clusters: RareClusters, rows: Floats, k: int) -> bool:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from coterie.cluster.peaks.knn_density import KnnDensity
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
+from coterie.neighbors.density import KnnDensity
 
 CLIMB = 4  # a row climbs to one of this many neighbours
 LINKS = 16  # basins touch through this many

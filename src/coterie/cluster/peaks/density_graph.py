@@ -5,7 +5,6 @@ import numpy as np
 from coterie.cluster.assignment import renumbered
 from coterie.cluster.peaks import cut, decision
 from coterie.cluster.peaks.classic import kernel_density
-from coterie.cluster.peaks.knn_density import KnnDensity, estimate_density
 from coterie.cluster.peaks.merge_tree import MergeTree, grow_tree
 from coterie.cluster.structure import small_sample
 from coterie.cluster.structure.entropy_test import is_single_cloud
@@ -13,6 +12,7 @@ from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import Coordinates, Points
 from coterie.neighbors import NeighborIndex
+from coterie.neighbors.density import KnnDensity, estimate_density
 
 
 class DensityGraph:
@@ -55,7 +55,7 @@ class DensityGraph:
         if k is None and small_sample.are_point_masses(self.weights):
             labels: Ints = np.arange(len(self.weights))
         elif k is None:
-            labels = max(self._lasting_groups(), self.mst_components, key=np.max)
+            labels = max(self.lasting_groups(), self.mst_components, key=np.max)
         elif k == self.mst_components.max() + 1:
             labels = self.mst_components
         else:
@@ -64,7 +64,7 @@ class DensityGraph:
                 labels = decision.split_further(self.graph, labels, k)
         return renumbered(labels, self.weights)
 
-    def _lasting_groups(self) -> Ints:
+    def lasting_groups(self) -> Ints:
         labels, points = cut.cut_by_excess_of_mass(self.tree), self.index.points
         # Chance alone digs a deep enough valley in about one single cloud in fifty.
         checkable = isinstance(points, Coordinates) and not self.knn_density.log_weight.any()

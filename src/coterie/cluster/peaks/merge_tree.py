@@ -7,10 +7,10 @@ import numpy as np
 
 from coterie.cluster.assignment import compacted
 from coterie.cluster.peaks.basins import Saddles, find_basins, find_saddles
-from coterie.cluster.peaks.knn_density import SCALE, KnnDensity
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import inlined, kernel
 from coterie.core.union_find import find_root
+from coterie.neighbors.density import SCALE, KnnDensity
 
 # What these count beside the depth of a valley. docs/peaks.md says how they were chosen.
 CONTRAST = 0.6  # a difference in mean density

@@ -8,15 +8,21 @@ from coterie.core.arrays import Floats
 from coterie.core.jit import kernel
 from coterie.parallel import fill_rows
 
+_NARROW = 256  # up to so many columns, all the axes are found
+
 
 @dataclass(frozen=True)
 class Transform:
-    """(x - origin) / scale; then its arcsinh, if `tamed`; then the product with `axes`, if any."""
+    """(x - origin) / scale; then its arcsinh, if `tamed`; then the product with `axes`, if any.
+
+    With a `length`, each row is finally stretched to it, so that only its direction counts.
+    """
 
     origin: Floats
     scale: Floats
     tamed: bool = False
     axes: Floats | None = None
+    length: float = 0.0
 
     def __call__(self, X: Floats) -> Floats:
         def fill(block: slice, out: Floats) -> None:
@@ -27,6 +33,8 @@ class Transform:
                 np.arcsinh(rows, out=rows)
             if self.axes is not None:
                 _project(rows, np.require(self.axes, float, ["C", "W"]), out)
+            if self.length:
+                out *= self.length / np.linalg.norm(out, axis=1, keepdims=True).clip(1e-300)
 
         return fill_rows((len(X), X.shape[1] if self.axes is None else len(self.axes)), fill)
 
@@ -36,6 +44,8 @@ class Transform:
 
     def divided(self, unit: float) -> "Transform":
         """The same, in a unit this many times as long."""
+        if self.length:
+            return replace(self, length=self.length / unit)
         axes = np.eye(len(self.scale)) if self.axes is None else self.axes
         return self if unit == 1 else replace(self, axes=axes / unit)
 
@@ -68,8 +78,29 @@ def centring(X: Floats, weights: Floats) -> Transform:
 
 
 def principal_axes(rows: Floats, weights: Floats, most: int) -> tuple[Floats, Floats]:
-    """The leading directions in which the rows vary, and the standard deviation along each."""
+    """The leading directions in which the rows vary, and the standard deviation along each.
+
+    For (n, d) rows they are (at most `most`, d) and (at most `most`,).
+    """
     centred = rows - np.average(rows, axis=0, weights=weights)
-    variances, axes = np.linalg.eigh((centred.T * weights) @ centred / weights.sum())
+    centred *= np.sqrt(weights / weights.sum())[:, None]
+    basis = _leading_span(centred, most)
+    within = centred if basis is None else centred @ basis
+    variances, axes = np.linalg.eigh(within.T @ within)
     count = max(1, min(most, int((variances > 1e-12 * variances[-1]).sum())))
-    return axes.T[::-1][:count].copy(), np.sqrt(variances[::-1][:count].clip(1e-300))
+    axes = axes.T[::-1][:count]
+    axes = axes.copy() if basis is None else axes @ basis.T
+    return axes, np.sqrt(variances[::-1][:count].clip(1e-300))
+
+
+def _leading_span(centred: Floats, most: int) -> Floats | None:
+    """Orthonormal columns that hold the leading axes of wide rows, by subspace iteration."""
+    (n, d), size = centred.shape, most + 16
+    if d <= max(4 * size, _NARROW):
+        return None
+    if n <= 2 * size:
+        return np.linalg.qr(centred.T)[0]
+    basis = centred[np.linspace(0, n - 1, size).astype(int)].T
+    for _ in range(3):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    return basis

@@ -6,7 +6,7 @@ import numpy as np
 
 from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.assignment import cluster_means, compacted
-from coterie.cluster.peaks.density_graph import DensityGraph
+from coterie.cluster.prototypes.merge_path import descend, ward_costs
 from coterie.cluster.prototypes.mixture import k_means
 from coterie.cluster.prototypes.moments import Prototypes
 from coterie.cluster.prototypes.seeding import spread_out
@@ -18,11 +18,15 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.distances.scales import two_valued
+from coterie.neighbors import NeighborIndex
+from coterie.neighbors.density import KnnDensity, estimate_density
 
 FEWEST_ROWS = 50  # among fewer, nothing is rare
 LEAST_CLUSTER, SMALL = 5, 0.04  # a small cluster's rows, and its greatest share
-CLEARANCE = 1.4  # no other row lies within this many of its radii
+CLEARANCE = 1.3  # no other row lies within this many of its radii
+SURPRISE = 5.0  # minus the log of the chance of so empty a shell
 SPARSER = 40.0  # an outlier's surroundings are this many times as sparse as its neighbours'
+MOST_OUTLIERS = 0.04  # of the rows; more are no accidents
 MARGIN = 1.5  # the body reaches this many times as far as the rows that were seen in it
 _CELLS, _CELL_ROWS, _AXES, _TIGHTEST = 32, 2000, 16, 0.1
 
@@ -48,10 +52,28 @@ class Isolation:
         used = (deviations > 0) & ~(flags & ((deviations > 0) & ~flags).any())
         standard = Transform(mean, np.where(deviations > 0, deviations, 1.0))
         rows = standard(dequantized(X, self._rng)) * used
-        cells = self._cells(rows @ principal_axes(rows, ones, _AXES)[0].T, _CELLS // 2)
-        local = (rows - cluster_means(rows, cells)[cells]).std(axis=0).clip(_TIGHTEST)
+        cells = self._parted_cells(rows, rows @ principal_axes(rows, ones, _AXES)[0].T)
+        residuals = np.abs(rows - cluster_means(rows, cells)[cells])
+        local = (1.25 * residuals.mean(axis=0)).clip(_TIGHTEST)  # 1 for a standard Gaussian
         axes = principal_axes(rows / local, ones, _AXES)[0]
         return standard.onto(axes * used / local)
+
+    def _parted_cells(self, rows: Floats, projected: Floats) -> Ints:
+        """The k-means cells that most shrink the columns, after the cost of naming each row's."""
+        tiles, squares = Tiles(projected), np.square(rows).mean(axis=0)
+
+        def gain(cells: Ints) -> float:
+            shares = np.bincount(cells) / len(cells)
+            within = squares - shares @ np.square(cluster_means(rows, cells))
+            return float(shares @ np.log(shares) - np.log(within.clip(_TIGHTEST**2)).sum() / 2)
+
+        path = descend(
+            k_means(tiles, cluster_means(projected, self._cells(projected, _CELLS // 3)), 1),
+            lambda moments: k_means(tiles, moments.means, 1),
+            ward_costs,
+            lambda moments: compacted(tiles.nearest(Prototypes.round(moments.means))),
+        )
+        return max(path, key=gain)
 
     def _cells(self, rows: Floats, count: int) -> Ints:
         tiles, count = Tiles(rows), max(1, min(count, len(rows) // 10))
@@ -59,68 +81,89 @@ class Isolation:
         return compacted(tiles.nearest(Prototypes.round(means)))
 
     @lazy
-    def density_graph(self) -> DensityGraph:
-        return DensityGraph(as_points(self._smooth), self.weights)
+    def index(self) -> NeighborIndex:
+        return NeighborIndex(as_points(self._smooth))
+
+    @lazy
+    def knn(self) -> KnnDensity:
+        return estimate_density(self.index, self.weights)
 
     @lazy
     def sparsest(self) -> Ints:
         """The rows, from the one whose neighbours are farthest."""
-        return np.argsort(-self.density_graph.knn_density.lengths[:, -1], kind="stable")
+        return np.argsort(-self.knn.lengths[:, -1], kind="stable")
 
     def fringe(self, most_clusters: float) -> tuple[Fringe, Bools]:
         """The model, and which rows are in the body. Clusters are kept only up to a number."""
-        centers, radii, clustered = self._small_clusters()
+        centers, radii = self.rows[:0], self.weights[:0]
+        if most_clusters and SMALL * len(self.rows) >= LEAST_CLUSTER:
+            centers, radii = self._small_clusters()
         if len(radii) > most_clusters:
             centers, radii = centers[:0], radii[:0]
         found = Fringe(self.view, centers, radii, len(radii))
         apart = np.zeros(len(self.rows), bool)
         for center, radius in zip(centers, radii, strict=True):
             apart |= np.linalg.norm(self.rows - center, axis=1) <= radius
-        body = ~apart & (clustered | ~self._outliers())
+        body = ~apart & ~self._outliers()
         cover, reach = self._cover(body)
         centers, radii = np.vstack([centers, cover]), np.append(radii, reach)
         return replace(found, centers=centers, radii=radii), body
 
     def _outliers(self) -> Bools:
         """By a local outlier factor (Breunig and colleagues, 2000), so sparse clusters stay."""
-        knn = self.density_graph.knn_density
+        knn = self.knn
         own = knn.lengths[:, : LEAST_CLUSTER - 1].mean(axis=1)
         around = np.sort(own[knn.neighbors.rows], axis=1)[:, knn.lengths.shape[1] // 4]
-        far = own > np.maximum(around, np.median(own)) * SPARSER ** (1 / knn.dimension)
-        return far & (self.weights < LEAST_CLUSTER * np.median(self.weights))
+        ratios = own / np.maximum(around, np.median(own))
+        least = max(SPARSER ** (1 / knn.dimension), np.quantile(ratios, 1 - MOST_OUTLIERS))
+        return (ratios > least) & (self.weights < LEAST_CLUSTER * np.median(self.weights))
 
-    def _small_clusters(self) -> tuple[Floats, Floats, Bools]:
-        """Balls with a few rows in them and an empty shell around, and the rows that they hold."""
-        rows, knn = self._smooth, self.density_graph.knn_density
-        most = int(SMALL * len(rows))
+    def _small_clusters(self) -> tuple[Floats, Floats]:
+        """Balls with a few rows in them and an empty shell around."""
+        rows, knn = self._smooth, self.knn
         centers, radii, taken = [], [], np.zeros(len(rows), bool)
         # A cluster shows as a leap in its rows' distances, or else as a cell of its own.
         leaps = knn.lengths[:, LEAST_CLUSTER - 1 :] / knn.lengths[:, LEAST_CLUSTER - 2 : -1]
-        leapers = np.argsort(-leaps.max(axis=1), kind="stable")[:_CELLS]
-        sets = [
+        starts = [
             np.append(i, knn.neighbors.rows[i, : LEAST_CLUSTER - 1 + leaps[i].argmax()])
-            for i in leapers
+            for i in np.argsort(-leaps.max(axis=1), kind="stable")[: _CELLS // 2]
         ]
         cells = self._cells(rows[self._drawn], _CELLS)
         small = np.flatnonzero(np.bincount(cells) <= SMALL * len(cells))
-        for members in sets + [self._drawn[cells == cell] for cell in small]:
-            if most < LEAST_CLUSTER or taken[members].any():
-                continue
-            center = rows[members].mean(axis=0)
-            gaps = np.sqrt(np.einsum("ij,ij->i", rows - center, rows - center))
-            near = np.sort(np.partition(gaps, most)[: most + 1])
-            inner, outer = near[LEAST_CLUSTER - 1 : -1], near[LEAST_CLUSTER:]
-            # Evenly scattered rows leave so wide a shell empty with a chance of about exp(-this).
-            counts = np.arange(LEAST_CLUSTER, most + 1)
-            surprise = counts * knn.dimension * np.log(outer / inner.clip(1e-300))
-            clear = (outer > CLEARANCE * inner) & (surprise > np.log(len(rows)) + 3)
-            if clear.any():
-                last = np.flatnonzero(clear)[-1]
-                if not taken[inside := gaps <= inner[last]].any():
+        for members in starts + [self._drawn[cells == cell] for cell in small]:
+            if not taken[members].any() and (ball := self._clear_ball(members)):
+                center, radius, members = ball
+                if not taken[members].any():
                     centers.append(center)
-                    radii.append((inner[last] + min(outer[last], 3 * inner[last])) / 2)
-                    taken |= inside
-        return np.reshape(centers, (-1, rows.shape[1])), np.array(radii), taken
+                    radii.append(radius)
+                    taken[members] = True
+        return np.reshape(centers, (-1, rows.shape[1])), np.array(radii)
+
+    def _clear_ball(self, members: Ints) -> tuple[Floats, float, Ints] | None:
+        """The centre, radius and rows of the isolated cluster that these rows lead to, if any."""
+        rows, most = self._smooth, int(SMALL * len(self._smooth))
+        counts = np.arange(LEAST_CLUSTER, most + 1)
+        dimension = min(self.knn.full_dimension, rows.shape[1])
+        for least_ratio in (np.sqrt(CLEARANCE), CLEARANCE):  # the first round centres the ball
+            center = rows[members].mean(axis=0)
+            squares = self._squares - 2 * (rows @ center) + center @ center
+            near = np.argpartition(squares, most)[: most + 1]
+            near = near[np.argsort(squares[near], kind="stable")]
+            gaps = np.sqrt(squares[near].clip(1e-24))
+            ratios = gaps[counts] / gaps[counts - 1]
+            if not (ratios > least_ratio).any():
+                return None
+            # Minus the log of how many such shells evenly scattered rows would leave.
+            surprise = dimension * ((counts - 1) * np.log(ratios) - np.log(counts))
+            best = np.where(ratios > least_ratio, surprise, -np.inf).argmax()
+            members = near[: counts[best]]
+        inner, ratio = gaps[counts[best] - 1], min(ratios[best], 3)
+        is_clear = surprise[best] > np.log(len(rows)) + SURPRISE
+        return (center, inner * (1 + ratio) / 2, members) if is_clear else None
+
+    @lazy
+    def _squares(self) -> Floats:
+        return np.einsum("ij,ij->i", self._smooth, self._smooth)
 
     def _cover(self, body: Bools) -> tuple[Floats, Floats]:
         """Balls over the body, the fullest first."""

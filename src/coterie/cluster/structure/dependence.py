@@ -14,6 +14,7 @@ from coterie.cluster.prototypes.transform import principal_axes
 from coterie.core.arrays import Floats, Ints
 
 _AXES, _MOST_COMPONENTS = 8, 8
+_FAINT = 0.12
 _PARAMETER_COST = 1.5  # nats: between AIC's and BIC's
 _FREEDOMS = np.array([3, 4, 6, 9, 14, 25, 60, 1e4])  # of the t distributions that are tried
 
@@ -58,6 +59,8 @@ def mixture_evidence(X: Floats, enough: float = np.inf) -> float:
     scores = np.empty(X.shape)
     np.put_along_axis(scores, X.argsort(axis=0), ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
     axes, deviations = principal_axes(scores, ones, min(_AXES, 2 + n // 20))
+    # Along an axis with hardly any spread, the scores' own roughness would pass for structure.
+    axes, deviations = axes[deviations > _FAINT], deviations[deviations > _FAINT]
     if len(axes) < 2:
         return -np.inf
     principal = scores @ axes.T

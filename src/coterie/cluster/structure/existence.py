@@ -18,7 +18,7 @@ from coterie.cluster.structure.screening import (
 from coterie.core.arrays import Floats
 
 TESTED_ROWS = 2000
-# What one cloud can gain from a mixture, in nats: by chance, and for each row as the model is rough.
+# What one cloud can gain from a mixture, in nats: by chance, and for each row by misfit.
 CHANCE, MISFIT = 2.5, 0.02
 DECISIVE = 6.0  # nats, beyond which the tests stop
 _FEW_LEVELS = 30

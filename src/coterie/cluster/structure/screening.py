@@ -12,7 +12,7 @@ from coterie.distances.scales import two_valued
 
 MOST_COLUMNS = 100  # among more, groups may show only in many faint ties together
 # benchmarks/verdicts.py measures how often one cloud passes these.
-LIKELY_VALLEY, CERTAIN_VALLEY = 4.0, 7.0  # nats
+LIKELY_VALLEY, CERTAIN_VALLEY = 6.0, 7.0  # nats
 LIKELY_TIE, CERTAIN_TIE = 3.0, 5.0  # standard errors
 _SPIKE = 0.1  # of the rows, on the least or greatest value
 

@@ -1,12 +1,15 @@
 """Groups among rows that are too few for a density."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from coterie.cluster.structure.variables import variable_numbers
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import kernel
 from coterie.core.union_find import components
+from coterie.distances.scales import two_valued
 
 MOST_POINT_MASSES, MOST_ROWS = 12, 300
 SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
@@ -17,6 +20,18 @@ def are_point_masses(weights: Floats) -> bool:
     return len(weights) <= 2 or (
         len(weights) <= MOST_POINT_MASSES and float(np.median(weights)) >= 3
     )
+
+
+def is_a_grid(X: Floats, weights: Floats) -> bool:
+    """Whether these distinct rows are every combination of a few even steps, much repeated."""
+    steps = [np.diff(np.unique(column)) for column in X.T]
+    if not are_point_masses(weights) or any(len(s) and s.max() > 2.5 * s.min() for s in steps):
+        return False
+    flags = two_valued(X)
+    variables = variable_numbers(X, flags)
+    levels = [len(np.unique(X[:, variables == one], axis=0)) for one in np.unique(variables)]
+    is_one_category = flags.any() and sum(count > 1 for count in levels) == 1
+    return len(X) > 3 and not is_one_category and math.prod(levels) == len(X)
 
 
 def obvious_groups(mst_components: Ints, weights: Floats) -> Ints | None:

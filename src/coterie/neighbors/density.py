@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.core.arrays import Floats, Ints
-from coterie.neighbors import NeighborIndex, Neighbors
+from coterie.neighbors.index import NeighborIndex, Neighbors
 
 SCALE = 12  # neighbours that make a density; twice as many show how it changes with the radius
 MOST_DIMENSIONS = 3.0  # above this, columns of noise would deepen every chance valley

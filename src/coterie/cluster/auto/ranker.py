@@ -1,0 +1,156 @@
+"""Which of many groupings of a table is likeliest to be the one that its owner has in mind.
+
+A softmax over a few measures gives each candidate a probability of being right. The winner is the
+one that agrees best with all of them under it, which is the choice of minimum Bayes risk.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from coterie.cluster.assignment import cluster_means, compacted
+from coterie.cluster.auto import weights
+from coterie.cluster.auto.candidates import Candidate
+from coterie.cluster.auto.data import SearchData
+from coterie.cluster.auto.measures import agreements
+from coterie.cluster.auto.space import Space
+from coterie.cluster.communities import link_counts
+from coterie.cluster.prototypes.mixture import Mixture, moments_of
+from coterie.cluster.prototypes.roots import inverse_roots
+from coterie.cluster.sampling.sample import draw
+from coterie.core.arrays import Floats, Ints
+from coterie.core.jit import kernel
+from coterie.parallel import map_tasks
+
+PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
+ODDS_PER_AGREEMENT = 40.0  # puts a difference in expected agreement on the scale of the hints
+NEGLIGIBLE = 0.03  # nats a row
+_COMPARED_ROWS = 600
+
+
+class Panel(NamedTuple):
+    """Candidates, with what has been measured of them."""
+
+    candidates: list[Candidate]
+    measures: dict[str, Floats]  # each (n_candidates,)
+    alike: Floats  # (n_candidates, n_candidates): their adjusted Rand indices
+
+    def probabilities(self, weighting: dict[str, float], told: int | None = None) -> Floats:
+        scores = sum(weight * self.measures[name] for name, weight in weighting.items())
+        if told is not None:
+            sizes = np.array([one.n_clusters for one in self.candidates])
+            scores = scores - 100 * np.abs(np.log(sizes / told))
+        odds = np.exp(scores - np.max(scores))
+        return odds / odds.sum()
+
+
+def weighting_for(data: SearchData) -> dict[str, float]:
+    return weights.EMBEDDINGS if data.is_embedding else weights.TABLES
+
+
+def measure(data: SearchData, found: list[Candidate]) -> Panel:
+    """Families often find the very same groups, which then count once."""
+    copies: dict[bytes, list[Candidate]] = {}
+    for one in found:
+        copies.setdefault(one.members.signature, []).append(one)
+    distinct = [max(same, key=lambda one: one.model is not None) for same in copies.values()]
+    labels = np.array([one.core for one in distinct])
+    compared = labels[:, _compared_rows(data)]
+    describe = _of_embedding if data.is_embedding else _of_table
+    jobs: list[Callable[[], Any]] = [
+        lambda: describe(data, labels),
+        lambda: agreements(np.array([compacted(row) for row in compared])),
+    ]
+    measures, alike = map_tasks(lambda job: job(), jobs)
+    measures["evenness"] = np.array([_evenness(row, data.core_weights) for row in labels])
+    if data.is_embedding:
+        # A level that is real comes out much the same at the resolutions around it.
+        sizes = np.log([one.n_clusters for one in distinct])
+        votes = [len(same) for same in copies.values()]
+        peers = np.exp(-20 * (sizes[:, None] - sizes) ** 2) * votes - np.eye(len(sizes))
+        measures["steadiness"] = (alike * peers).sum(axis=1) / (peers.sum(axis=1) + 0.1)
+        methods = ([one.method for one in same] for same in copies.values())
+        measures["is_no_community"] = np.array(["graph" not in own for own in methods], float)
+    return Panel(distinct, measures, alike)
+
+
+def _compared_rows(data: SearchData) -> Ints:
+    """Core rows, each as often as its weight says. Many small groups need many rows."""
+    count = _COMPARED_ROWS * (4 if data.is_embedding else 1)
+    rows, weights = draw(data.core_weights, count, np.random.default_rng(0))
+    return np.repeat(
+        rows,
+        np.rint(weights * min(1 / weights.min(), 4 * count / weights.sum()))
+        .astype(np.int64)
+        .clip(1),
+    )
+
+
+def _of_table(data: SearchData, labels: Ints) -> dict[str, Floats]:
+    """Flags part rows cleanly whatever they mean, so measurements also judge alone."""
+    cut, alone = _cuts(data.blurred_neighbors, labels), data.measurements
+    cut_alone = _cuts(alone.neighbors, labels) if alone else cut
+    return {
+        "shortfall": _shortfalls(data.principal, labels),
+        "cut": cut,
+        "cut_in_measurements": data.measured_share * cut_alone,
+    }
+
+
+def _of_embedding(data: SearchData, labels: Ints) -> dict[str, Floats]:
+    space = data.directions
+    # k groups can explain at most the variance along the k - 1 leading axes.
+    explicable = np.cumsum(np.sort(space.rows.var(axis=0))[::-1])
+
+    def efficiency(row: Ints) -> float:
+        shares, means = np.bincount(row) / len(row), cluster_means(space.rows, row)
+        explained = shares @ np.square(means - shares @ means).sum(axis=1)
+        return float(explained / explicable[min(len(shares) - 2, len(explicable) - 1)])
+
+    def closest_tie(row: Ints) -> float:
+        """The share of a group's links that go to one other group, as when one is cut in two."""
+        links = link_counts(space.neighbors, row)
+        np.fill_diagonal(links, 0)
+        return float(links.max(axis=1).sum() / (2 * space.neighbors.size))
+
+    return {
+        one.__name__: np.array([one(row) for row in labels]) for one in (efficiency, closest_tie)
+    }
+
+
+def _evenness(labels: Ints, weights: Floats) -> float:
+    shares = np.bincount(labels, weights) / weights.sum()
+    return float(-shares @ np.log(shares) / np.log(max(2, len(shares))))
+
+
+def _cuts(neighbors: Ints, labels: Ints) -> Floats:
+    """The share of the links between neighbours that each grouping cuts."""
+    return np.array([_cut_links(neighbors, row) for row in labels]) / neighbors.size
+
+
+@kernel
+def _cut_links(neighbors: Ints, labels: Ints) -> int:
+    count = 0
+    for i in range(len(neighbors)):
+        for slot in range(neighbors.shape[1]):
+            count += labels[i] != labels[np.uint32(neighbors[i, slot])]
+    return count
+
+
+def _shortfalls(space: Space, labels: Ints) -> Floats:
+    """The log of the nats a row by which each grouping falls short of the best as Gaussians.
+
+    Each pays for naming every row's group, and for its parameters.
+    """
+    white = space.whitened
+    kind = Mixture(PRIOR * white.features, 0.02)
+
+    def gain(row: Ints) -> float:
+        moments = moments_of(white.rows, white.weights, row)
+        shares = moments.sizes / moments.sizes.sum()
+        saved = shares @ (np.log(shares) - inverse_roots(kind.shapes(moments))[1] / 2)
+        return float(saved - kind.free_parameters(moments) / (2 * len(row)))
+
+    gains = np.array([gain(row) for row in labels])
+    return np.log(gains.max() - gains + NEGLIGIBLE)

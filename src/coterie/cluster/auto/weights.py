@@ -1,0 +1,16 @@
+"""The ranker's weights. `benchmarks/tune.py --write` writes this file."""
+
+TABLES = {
+    "shortfall": -1.12,
+    "cut": -9.92,
+    "cut_in_measurements": -6.78,
+    "evenness": 4.62,
+}
+
+EMBEDDINGS = {
+    "steadiness": 5.11,
+    "efficiency": 7.96,
+    "closest_tie": -16.44,
+    "evenness": 4.73,
+    "is_no_community": -0.97,
+}

@@ -1,0 +1,50 @@
+"""Whether the rows lie along one unbroken curve, in which chance digs deep valleys."""
+
+import numpy as np
+
+from coterie.cluster.structure.valleys import valley_evidence
+from coterie.core.arrays import Floats
+
+_ROWS, _LINKS, _WINDOW = 400, 8, 15
+DEEP = 10.0  # nats of a valley: rows may thin out along a curve, but not by so much
+THIN = 0.08  # the most that a curve is wide, for its length
+SURPRISE = 5.0  # minus the log of the chance of so wide a gap
+
+
+def is_one_curve(X: Floats) -> bool:
+    """For rows (n_rows, n_columns). A closed curve is first cut open."""
+    X = X[np.random.default_rng(0).permutation(len(X))[:_ROWS]]
+    opened = X[np.argsort(np.square(X - X[0]).sum(axis=1))[len(X) // 10 :]]
+    return len(X) >= 4 * _WINDOW and (_unrolled(X) is not None or _closes(X, opened))
+
+
+def _closes(X: Floats, opened: Floats) -> bool:
+    places = _unrolled(opened)
+    if places is None:
+        return False
+    ends = opened[[places.argmin(), places.argmax()]]
+    return bool(np.linalg.norm(ends - X[0], axis=1).max() < 2 * THIN * places.max())
+
+
+def _unrolled(X: Floats) -> Floats | None:
+    """Each row's path length from one end, as in Isomap, if they make one curve.
+
+    They do if rows that come next to each other are close, and no gap is wider than by chance.
+    """
+    from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
+
+    n, distances = len(X), np.linalg.norm(X[:, None] - X, axis=2)
+    is_link = distances <= np.partition(distances, _LINKS, axis=1)[:, _LINKS, None]
+    links = distances * (is_link | (minimum_spanning_tree(distances).toarray() > 0))
+    end = dijkstra(links, False, 0).argmax()
+    places = dijkstra(links, False, end)
+    order = np.argsort(places)
+    widths = distances[order[:-1], order[1:]]
+    if not np.isfinite(places).all() or np.quantile(widths, 0.97) > THIN * places.max():
+        return None
+    ordered = places[order]
+    gaps = np.diff(ordered)[_WINDOW:-_WINDOW]
+    spacings = (ordered[_WINDOW:] - ordered[:-_WINDOW]) / _WINDOW
+    around = np.maximum(spacings[: len(gaps)], spacings[_WINDOW + 1 :]).clip(1e-300)
+    is_broken = (gaps / around).max() > np.log(n) + SURPRISE or valley_evidence(places) > DEEP
+    return None if is_broken else places

@@ -76,7 +76,6 @@ _RECORDS = {
     "composed": _record(
         Composed, "view inner means numbers fringe certainty", outposts="rare_clusters"
     ),
-    "fringe": _record(Fringe, "view centers radii n_clusters"),
     "renumbered": _record(Renumbered, "inner numbers"),
     "nearest_center": _record(NearestCenter, "centers"),
     "nearest_rows": _record(NearestRows, "points labels noise"),

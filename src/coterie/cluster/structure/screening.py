@@ -12,7 +12,7 @@ from coterie.distances.scales import two_valued
 
 MOST_COLUMNS = 100  # among more, groups may show only in many faint ties together
 # benchmarks/verdicts.py measures how often one cloud passes these.
-LIKELY_VALLEY, CERTAIN_VALLEY = 6.0, 7.0  # nats
+CERTAIN_VALLEY = 7.0  # nats
 LIKELY_TIE, CERTAIN_TIE = 3.0, 5.0  # standard errors
 _SPIKE = 0.1  # of the rows, on the least or greatest value
 
@@ -31,7 +31,7 @@ class Screening(NamedTuple):
         certain = (self.valleys >= CERTAIN_VALLEY) | (self.ties >= CERTAIN_TIE)
         if len(self.ties) > MOST_COLUMNS or not certain.any():
             return np.zeros(len(self.ties), bool)
-        return (self.valleys < LIKELY_VALLEY) & (self.ties < LIKELY_TIE)
+        return (self.valleys < CERTAIN_VALLEY) & (self.ties < LIKELY_TIE)
 
 
 def screen(X: Floats) -> Screening:

@@ -51,6 +51,12 @@ def test_the_order_of_the_lines_changes_nothing():
     np.testing.assert_array_equal(forwards, backwards[::-1])
 
 
+def test_capitals_in_the_header_change_nothing():
+    preparer = coterie.TablePreparer(per="customer")
+    plain, loud = map(preparer.fit_transform, (orders(), orders().rename(columns=str.upper)))
+    np.testing.assert_array_equal(plain, loud)
+
+
 def test_options_name_columns_of_the_log_or_derived_ones():
     preparer = coterie.TablePreparer(per="customer", ignore=["channel", "lines"], describe="visits")
     names = ["amount_mean", "amount_total", "days_first_to_last", "days_since_last"]

@@ -12,6 +12,9 @@ _DATE_WORDS = {"date", "datum", "fecha", "dt", "timestamp", "datetime", "dob", "
 _EVENT_WORDS = {"time", "day", "created", "updated", "modified", "start", "end", "joined", "signup"}
 _EVENT_WORDS |= {"first", "last", "login", "seen", "opened", "closed", "hired", "born", "on"}
 _YEAR_WORDS = {"year", "yr", "jahr", "année", "año", "год", "年", "年份"}
+PEOPLE = {"customer", "cust", "client", "user", "member", "account", "patient", "visitor"}
+PEOPLE |= {"player", "student", "donor", "buyer", "shopper", "subscriber", "household"}
+VISITS = {"invoice", "order", "session", "transaction", "receipt", "visit", "basket", "booking"}
 _CODE_WORDS = {"region", "channel", "type", "category", "segment", "zone", "district", "branch"}
 _CODE_WORDS |= {
     "country",
@@ -24,6 +27,13 @@ _CODE_WORDS |= {
     "sex",
     "race",
 }
+
+
+def serial_words(name: str) -> list[str]:
+    """The words of a name, also where capitals hide them, as in INVOICENO."""
+    words = name_words(name) or [""]
+    joined = re.fullmatch(r"(.{4,}?)(no|nr|num|number|id)", words[-1]) if len(words) == 1 else None
+    return list(joined.groups()) if joined and joined[1] in VISITS | PEOPLE else words
 
 
 def has_code_name(name: str) -> bool:
@@ -61,14 +71,14 @@ def _are_calendar_days(values: Floats) -> bool:
 
 
 def why_id(name: str, low: float, high: float, n: int, distinct: int) -> str | None:
-    words, span = name_words(name) or [""], high - low + 1
+    words, span = serial_words(name), high - low + 1
     # `orders_num` counts orders. Serial numbers are all different, equally long or close together.
     plural = len(words) > 1 and re.search(r"[^sui]s$", words[-2])
     serial = distinct == n or len(f"{low:.0f}") == len(f"{high:.0f}") or span <= 2 * distinct
     # The lines of one invoice share its number.
     long = low >= 10_000 and len(f"{low:.0f}") == len(f"{high:.0f}")
     named = words[-1] in _SERIAL_WORDS and not plural and ((4 * distinct > n and serial) or long)
-    if has_id_name(name) or named:
+    if has_id_name(name) or words[-1] == "id" or named:
         return "whole numbers, named like an ID"
     # Measured values this close together would repeat, and would leave some numbers out.
     if distinct == n and ((span == n >= 5) or (n >= 30 and span <= 2 * n)):

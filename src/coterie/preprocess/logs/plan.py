@@ -8,19 +8,17 @@ import numpy as np
 import polars as pl
 
 from coterie.core.wording import InputError, printable, quoted
-from coterie.io.spelling import exact_keys, has_id_name, name_key, name_words, unused_name
+from coterie.io.spelling import exact_keys, has_id_name, name_key, unused_name
 from coterie.io.table import Table
 from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.logs.rollup import Measure, Rollup, days_covered
 from coterie.preprocess.overrides import Given, Overrides, roles_in
 from coterie.preprocess.readers import DaysBefore, Duration
 from coterie.preprocess.roles import assign_roles
+from coterie.preprocess.whole_numbers import PEOPLE, VISITS, serial_words
 
 _SAMPLE = 20_000
 _MOST_SHARES = 12
-_PEOPLE = {"customer", "cust", "client", "user", "member", "account", "patient", "visitor"}
-_PEOPLE |= {"player", "student", "donor", "buyer", "shopper", "subscriber", "household"}
-_VISITS = {"invoice", "order", "session", "transaction", "receipt", "visit", "basket", "booking"}
 _QUANTITIES, _PRICES = {"quantity", "qty", "units"}, {"price", "unitprice", "unitcost"}
 _TOTALS = {"total", "amount", "revenue", "sales", "subtotal"}
 # Adding these up means nothing.
@@ -49,7 +47,7 @@ def summed_up(log: Table, overrides: Overrides) -> tuple[Rollup, Table, list[Col
     dated = [c.name for c in varying if c.name in in_log and in_log[c.name].role == Role.DATE]
     dated += [c.name for c in varying if c.role == Role.DATE and c.reason != "times of day"]
     dated.sort(
-        key=lambda n: (n not in in_log, not _VISITS & {*name_words(n)}, "date" not in name_key(n))
+        key=lambda n: (n not in in_log, not VISITS & {*serial_words(n)}, "date" not in name_key(n))
     )
     dates, ages = DaysBefore.of(log, dated[0]) if dated else (None, None)
     described = {n for n, given in in_log.items() if given.role == Role.DESCRIBED}
@@ -104,18 +102,18 @@ def _is_steady(cells: pl.Series, keys: pl.Series) -> bool:
     lines = pl.DataFrame({"key": keys, "cell": cells.hash()}).filter(cells.is_not_null())
     counts = lines.group_by("key").agg(n=pl.len(), values=pl.col("cell").n_unique())
     several = counts.filter(pl.col("n") > 1)["values"].to_numpy()
-    return bool((several > 1).sum() <= 0.02 * len(several))
+    return bool((several > 1).sum() <= max(0.02 * len(several), len(several) >= 10))
 
 
 def _measures(
     sample: Table, columns: Sequence[Column], dated: list[str], described: set[str]
 ) -> Iterator[Measure]:
     def first(words: set[str], among: Sequence[Column]) -> str | None:
-        return next((c.name for c in among if words.intersection(name_words(c.name))), None)
+        return next((c.name for c in among if words.intersection(serial_words(c.name))), None)
 
     yield Measure("lines", "lines")
     ids = [c for c in columns if c.role in (Role.ID, Role.TEXT) and _is_serial(c.name)]
-    if visit := first(_VISITS, ids):
+    if visit := first(VISITS, ids):
         if sample.frame[visit].n_unique() < 0.9 * sample.frame.height:
             yield Measure("visits", "visits", (visit,))
     elif dated:
@@ -136,7 +134,7 @@ def _measures(
         if column.role == Role.PLACE:
             yield Measure(name, "mean", (name,))
             continue
-        if _RATES.isdisjoint(name_words(name)) or _TOTALS.intersection(name_words(name)):
+        if _RATES.isdisjoint(serial_words(name)) or _TOTALS.intersection(serial_words(name)):
             yield Measure(f"{name}_total", "sum", (name,), reader=reader)
         yield Measure(f"{name}_mean", "mean", (name,), reader=reader)
     for column in columns:
@@ -148,18 +146,20 @@ def _measures(
 
 
 def _is_serial(name: str) -> bool:
-    words = name_words(name)
-    return has_id_name(name) or len(words) == 1 or words[-1:] in (["no"], ["number"], ["nr"], ["#"])
+    words = serial_words(name)
+    return (
+        has_id_name(name)
+        or len(words) == 1
+        or words[-1] in ("id", "no", "nr", "num", "number", "#")
+    )
 
 
 def log_advice(table: Table, columns: Sequence[Column], id_column: str | None) -> list[str]:
     """A note if an ID repeats a lot: one of people, or any where no other ID names the rows."""
     found = []
     for column in columns:
-        words = name_words(column.name)
-        of_people = (
-            bool(words) and words[0].removesuffix("id") in _PEOPLE and _is_serial(column.name)
-        )
+        words = serial_words(column.name)
+        of_people = words[0] in PEOPLE and _is_serial(column.name)
         unnamed = column.role == Role.ID and has_id_name(column.name) and id_column is None
         if unnamed or (of_people and column.role in (Role.ID, Role.TEXT, Role.CATEGORY)):
             cells = table.frame[column.name].drop_nulls()

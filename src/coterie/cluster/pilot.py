@@ -30,7 +30,7 @@ _RESOLUTIONS = 2 ** (np.arange(-9, 9) / 2)
 _ROWS_PER_GROUP = 8
 _MOST_SMALL_CLUSTERS = 3  # more are the grain of the rows, and not exceptions
 _DWARFED = 0.1  # of the mean size
-_WIDEST_COLUMN = 2.0  # times the typical spread, so that no unit decides alone
+_WIDEST_COLUMN = 3.0  # times the typical spread, so that no unit decides alone
 _GAP = 2.0  # times the usual distance between neighbours
 _BULK = 0.9  # a cluster with this share of the rows leaves the others mere offshoots
 
@@ -183,10 +183,10 @@ def cut_share(neighbors: Ints, labels: Ints) -> float:
     return float(np.mean(labels[neighbors] != labels[:, None]))
 
 
-def is_clear_cut(neighbors: Ints, labels: Ints) -> bool:
+def is_clear_cut(neighbors: Ints, labels: Ints, most_cut: float = CLEAR_CUT) -> bool:
     """Whether these clusters part the bulk of the rows along gaps. No pilot can better those."""
     parts_the_bulk = np.bincount(labels).max() < _BULK * len(labels)
-    return bool(parts_the_bulk and cut_share(neighbors[:, :CLOSEST], labels) <= CLEAR_CUT)
+    return bool(parts_the_bulk and cut_share(neighbors[:, :CLOSEST], labels) <= most_cut)
 
 
 def sealed_clusters(neighbors: Ints, labels: Ints, weights: Floats) -> Bools:

@@ -4,7 +4,7 @@ import numpy as np
 
 from coterie.cluster.assignment import cluster_means, compacted, renumbered
 from coterie.cluster.peaks.density_graph import DensityGraph
-from coterie.cluster.pilot import Pilot, is_clear_cut, sealed_clusters
+from coterie.cluster.pilot import CLEAR_CUT, Pilot, is_clear_cut, sealed_clusters
 from coterie.cluster.prototypes.moments import Prototypes
 from coterie.cluster.prototypes.sweep import Tiles
 from coterie.core.arrays import Floats, Ints
@@ -21,7 +21,8 @@ def default_clusters(density_graph: DensityGraph, k: int | None = None) -> tuple
     pilot, neighbors = Pilot(points, density_graph.weights), density_graph.knn_density.neighbors
     if not pilot.is_needed and (k or not own.any()):
         return own, False
-    clear_cut = is_clear_cut(neighbors.rows, own)
+    # In few dimensions the density is the better judge, so it needs less to overrule the pilot.
+    clear_cut = is_clear_cut(neighbors.rows, own, CLEAR_CUT * (1 if pilot.is_needed else 2))
     if clear_cut and (k or not pilot.is_needed or _are_curved(points.rows, own)):
         return own, False
     labels = pilot.exactly(k) if k else pilot.groups

@@ -13,12 +13,14 @@ from coterie.cluster.auto.candidates import (
 )
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families import FAMILIES
+from coterie.cluster.auto.measures import cut_shares
 from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, Panel, measure, weighting_for
 from coterie.cluster.auto.space import Space
 from coterie.core.arrays import Floats
 from coterie.parallel import map_tasks
 
 USUAL_TOP, EMBEDDING_TOP = 20, 12
+APART, DOUBT = 0.02, 0.1  # the share of links between such Gaussians, and the chance left to others
 
 
 def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
@@ -26,13 +28,30 @@ def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
     ceiling = _most_groups(data)
     top = max(first_top(data), 0 if k is None else min(headroom(k), MOST_SEARCHED_CLUSTERS))
     while panel := build_panel(data, Sizes(top, told=k)):
-        chances = panel.probabilities(weighting_for(data), k)
-        expected = panel.alike @ chances
-        best = panel.candidates[expected.argmax()]
+        chances = chances_of(data, panel, weighting_for(data), k)
+        best = panel.candidates[(panel.alike @ chances).argmax()]
         if k is not None or data.is_embedding or top >= ceiling or best.n_clusters < 0.8 * top:
             return _with_evidence(panel, chances, k)
         top = min(2 * top, ceiling)  # so many groups that the paths started too low
     return []
+
+
+def chances_of(
+    data: SearchData, panel: Panel, weighting: dict[str, float], k: int | None = None
+) -> Floats:
+    """The ranker's, unless the rows are plainly a mixture of Gaussians that lie apart."""
+    chances = panel.probabilities(weighting, k)
+    if data.is_embedding or data.flags.any():
+        return chances
+    likeliest = panel.measures["bic"].argmax()
+    count, core = panel.candidates[likeliest].n_clusters, panel.candidates[likeliest].core
+    richer_were_tried = count < 0.7 * max(one.n_clusters for one in panel.candidates)
+    if k in (None, count) and richer_were_tried:
+        neighbors = np.ascontiguousarray(data.principal.neighbors[:, :5])
+        if cut_shares(neighbors, core[None])[0] < APART:
+            chances *= DOUBT
+            chances[likeliest] += 1 - DOUBT
+    return chances
 
 
 def first_top(data: SearchData) -> int:

@@ -64,6 +64,20 @@ def _pairs_together(
                 out[b, a] = out[a, b]
 
 
+def cut_shares(neighbors: Ints, labels: Ints) -> Floats:
+    """The share of the links to neighbours that each grouping (a row of `labels`) cuts."""
+    return np.array([_cut_links(neighbors, row) for row in labels]) / neighbors.size
+
+
+@kernel
+def _cut_links(neighbors: Ints, labels: Ints) -> int:
+    count = 0
+    for i in range(len(neighbors)):
+        for slot in range(neighbors.shape[1]):
+            count += labels[i] != labels[np.uint32(neighbors[i, slot])]
+    return count
+
+
 def conductances(neighbors: Ints, labels: Ints) -> Floats:
     """For each group, the share of its links to nearest neighbours that leave it."""
     counts = link_counts(neighbors, labels)

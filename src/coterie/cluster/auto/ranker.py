@@ -13,14 +13,14 @@ from coterie.cluster.assignment import cluster_means, compacted
 from coterie.cluster.auto import weights
 from coterie.cluster.auto.candidates import Candidate
 from coterie.cluster.auto.data import SearchData
-from coterie.cluster.auto.measures import agreements
+from coterie.cluster.auto.measures import agreements, cut_shares
 from coterie.cluster.auto.space import Space
 from coterie.cluster.communities import link_counts
-from coterie.cluster.prototypes.mixture import Mixture, moments_of
+from coterie.cluster.prototypes.mixture import TIED, Mixture, moments_of
+from coterie.cluster.prototypes.moments import Moments
 from coterie.cluster.prototypes.roots import inverse_roots
 from coterie.cluster.sampling.sample import draw
 from coterie.core.arrays import Floats, Ints
-from coterie.core.jit import kernel
 from coterie.parallel import map_tasks
 
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
@@ -89,10 +89,10 @@ def _compared_rows(data: SearchData) -> Ints:
 
 def _of_table(data: SearchData, labels: Ints) -> dict[str, Floats]:
     """Flags part rows cleanly whatever they mean, so measurements also judge alone."""
-    cut, alone = _cuts(data.blurred_neighbors, labels), data.measurements
-    cut_alone = _cuts(alone.neighbors, labels) if alone else cut
+    cut, alone = cut_shares(data.blurred_neighbors, labels), data.measurements
+    cut_alone = cut_shares(alone.neighbors, labels) if alone else cut
     return {
-        "shortfall": _shortfalls(data.principal, labels),
+        **_as_gaussians(data.principal, labels),
         "cut": cut,
         "cut_in_measurements": data.measured_share * cut_alone,
     }
@@ -124,33 +124,22 @@ def _evenness(labels: Ints, weights: Floats) -> float:
     return float(-shares @ np.log(shares) / np.log(max(2, len(shares))))
 
 
-def _cuts(neighbors: Ints, labels: Ints) -> Floats:
-    """The share of the links between neighbours that each grouping cuts."""
-    return np.array([_cut_links(neighbors, row) for row in labels]) / neighbors.size
-
-
-@kernel
-def _cut_links(neighbors: Ints, labels: Ints) -> int:
-    count = 0
-    for i in range(len(neighbors)):
-        for slot in range(neighbors.shape[1]):
-            count += labels[i] != labels[np.uint32(neighbors[i, slot])]
-    return count
-
-
-def _shortfalls(space: Space, labels: Ints) -> Floats:
-    """The log of the nats a row by which each grouping falls short of the best as Gaussians.
-
-    Each pays for naming every row's group, and for its parameters.
+def _as_gaussians(space: Space, labels: Ints) -> dict[str, Floats]:
+    """How many nats a row each grouping saves with a Gaussian for each group, after it has paid
+    for naming every row's group and for its parameters.
     """
-    white = space.whitened
-    kind = Mixture(PRIOR * white.features, 0.02)
+    white, n = space.whitened, labels.shape[1]
+    kinds = Mixture(PRIOR * white.features, 0.02), Mixture(TIED, 0.005)
 
-    def gain(row: Ints) -> float:
-        moments = moments_of(white.rows, white.weights, row)
+    def saved_and_cost(kind: Mixture, moments: Moments) -> tuple[float, float]:
         shares = moments.sizes / moments.sizes.sum()
         saved = shares @ (np.log(shares) - inverse_roots(kind.shapes(moments))[1] / 2)
-        return float(saved - kind.free_parameters(moments) / (2 * len(row)))
+        return saved, kind.free_parameters(moments) / (2 * n)
 
-    gains = np.array([gain(row) for row in labels])
-    return np.log(gains.max() - gains + NEGLIGIBLE)
+    each = (moments_of(white.rows, white.weights, row) for row in labels)
+    saved, cost = np.transpose([[saved_and_cost(kind, one) for kind in kinds] for one in each])
+    gain = saved[0] - cost[0]
+    return {
+        "shortfall": np.log(gain.max() - gain + NEGLIGIBLE),
+        "bic": (saved - np.log(n) * cost).max(axis=0),
+    }

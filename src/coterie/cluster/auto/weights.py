@@ -2,9 +2,9 @@
 
 TABLES = {
     "shortfall": -1.12,
-    "cut": -9.92,
-    "cut_in_measurements": -6.78,
-    "evenness": 4.62,
+    "cut": -9.90,
+    "cut_in_measurements": -6.69,
+    "evenness": 4.52,
 }
 
 EMBEDDINGS = {

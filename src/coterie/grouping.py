@@ -48,7 +48,7 @@ class Grouping:
         from coterie.estimators.base import fitted_estimator
 
         fit = self.fit
-        params = fit.settings.params(with_hints=fit.hints is not None)
+        params = fit.settings.params(fit.hints is not None, fit.prepared.scale)
         return fitted_estimator(fit.settings.method, params, fit.result, fit.matrix.shape[1])
 
     @cached_property

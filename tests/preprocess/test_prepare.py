@@ -150,7 +150,6 @@ def test_categories_alone_give_groups(n_measurements):
     assert min(scores) > 0.5
 
 
-@pytest.mark.xfail(reason="AutoCluster takes the grid of independent flags for groups")
 def test_unrelated_categories_give_no_groups():
     answers = np.random.default_rng(0).choice(list("abc"), (400, 6))
     assert coterie.fit_table(pl.DataFrame(answers)).n_clusters == 1

@@ -90,3 +90,21 @@ def test_a_rule_on_counts_cuts_at_a_whole_number():
     frame = pl.DataFrame({"visits": [1, 2, 2, 2, 2, 3, 3, 3, 3, 4]})
     rules = {group.rule.text for group in coterie.fit_table(frame, clusters=2).groups}
     assert rules == {"visits < 3", "visits >= 3"}
+
+
+@pytest.mark.parametrize("method", ["auto", "fcm"])
+def test_a_fit_and_its_model_flag_the_same_outliers(method):
+    X = np.random.default_rng(0).normal(size=(600, 2)) + 8 * (np.arange(600) % 2)[:, None]
+    X[:3] = [[-15, 20], [25, -12], [-14, -16]]
+    grouping = coterie.fit_table(X, method=method)
+    assert grouping.summary["n_unfamiliar"] == 3
+    for rows in (grouping.rows, grouping.predict(X)):
+        assert (rows["flag"] == "unlike any row seen").arg_true().to_list() == [0, 1, 2]
+
+
+def test_no_stability_is_stated_where_there_is_none():
+    cloud = coterie.fit_table(np.random.default_rng(0).normal(size=(200, 2)))
+    hints = pd.DataFrame({"a": ["C000"], "b": ["C003"], "relation": ["same"]})
+    for grouping in (cloud, coterie.fit_table(customers(), hints=hints)):
+        assert grouping.summary["stability"] is None
+        assert "stability" not in grouping.summary["explanation"]

@@ -37,7 +37,7 @@ class ActiveSession:
         "afcc" asks only at the border of the least well-defined fuzzy cluster.
     answers : list of (row, row, together)
         Earlier answers to go on from.
-    n_clusters, trust_hints, random_state, n_jobs
+    n_clusters, trust_hints, scale, random_state, n_jobs
         As in `AutoCluster`.
 
     Examples
@@ -60,6 +60,7 @@ class ActiveSession:
         answers: Any = (),
         n_clusters: int | None = None,
         trust_hints: bool = True,
+        scale: str = "auto",
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -75,7 +76,7 @@ class ActiveSession:
             self._distinct = distinct = distinct_rows(self._X)
             self._k = check_n_clusters(n_clusters, len(self._X), len(distinct.first)) or 1
             self._remember([self._checked(*answer) for answer in answers])
-            self._solver = solver_for(self._X, distinct, n_clusters, random_state)
+            self._solver = solver_for(self._X, distinct, n_clusters, random_state, scale)
             self._probe = distinct.first[self._solver.search.sample[self._solver.editor.probe]]
 
     @property

@@ -40,7 +40,7 @@ def _tick_boxes(columns: list[Column]) -> list[Column]:
     ]
     n_sparse = sum(_blanks(column).mean() > 0.2 for column, _ in found)
     return [
-        replace(column, role=Role.CATEGORY, reason="a tick box", levels=levels.with_blank("blank"))
+        replace(column, role=Role.CATEGORY, reason="a tick box", levels=levels.as_tick_box())
         if _blanks(column).mean() >= _LEAST_SKIPPED
         and (
             n_sparse >= 3

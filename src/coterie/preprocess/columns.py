@@ -1,6 +1,6 @@
 """What is known of one column once its cells have been read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Self
 
@@ -42,6 +42,9 @@ class Levels:
     labels: tuple[str, ...]
     codes: Ints
     n_distinct: int
+
+    def as_tick_box(self) -> "Levels":
+        return replace(self, labels=("ticked",)).with_blank("not ticked")
 
     def with_blank(self, label: str) -> "Levels":
         if "" in self.keys:

@@ -114,6 +114,13 @@ class Prepared:
     overrides: Overrides
     rollup: Rollup | None = None  # if `table` was derived from a log
 
+    @property
+    def scale(self) -> str:
+        """The `scale` that `AutoCluster` is to be given with the matrix."""
+        preparation = self.preparation
+        settled = preparation.components or all(one.has_one_scale for one in preparation.encoders)
+        return "none" if settled else self.overrides.scale
+
     @lazy
     def weights(self) -> Floats | None:
         """How much each row counts, if the user has said."""

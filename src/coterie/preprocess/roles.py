@@ -104,8 +104,8 @@ def _as_given(table: Table, name: str, given: Given, numbers: Numbers | None) ->
             column = Column.measured(name, reason, read_durations(cells), Duration())
     else:
         levels = find_levels(cells) if role == Role.CATEGORY else None
-        if levels and levels.n_distinct == 1 and (levels.codes < 0).any():
-            levels = levels.with_blank("blank")
+        if levels and levels.n_distinct == len(levels.keys) == 1 and (levels.codes < 0).any():
+            levels = levels.as_tick_box()
         return Column(name, role, reason, names_rows=role == Role.ID, levels=levels)
     if column.ordered is None or not len(column.ordered):
         raise InputError(f"Column {quoted(name)} of {table.name} holds no numbers.")

@@ -132,6 +132,7 @@ class Conversation:
                 n_clusters=settings.clusters,
                 trust_hints=not settings.hints_may_be_wrong,
                 random_state=settings.seed or 0,
+                scale=self.prepared.scale,
                 n_jobs=settings.jobs,
             )
         self._file = file

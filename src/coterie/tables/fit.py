@@ -75,7 +75,7 @@ class Fit:
 def fit_prepared(
     prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
 ) -> Fit:
-    params = settings.params(with_hints=hints is not None)
+    params = settings.params(hints is not None, prepared.scale)
     rows, matrix = usable_rows(prepared, settings)
     ids = RowIds(prepared.table, prepared.id_column)
     weights = None if prepared.weights is None else prepared.weights[rows]

@@ -79,10 +79,10 @@ def fit_folder(
     draft: Draft,
 ) -> tuple[Fit, Tally, FolderLabeller]:
     """Every row goes into the `draft` and the tally. The fit's table is the subsample."""
-    params = settings.params(with_hints=written is not None)
+    settings.params(with_hints=written is not None)  # refuses options before any work
     sample = folder.sample(np.random.default_rng(settings.seed or 0))
     prepared, _ = prepare_for(sample, overrides, settings)
-    preparation = prepared.preparation
+    preparation, params = prepared.preparation, settings.params(written is not None, prepared.scale)
     sizes, named, ranks = _survey(folder, preparation, prepared.id_column, written)
     ids, rows = RowIds(named, prepared.id_column), np.flatnonzero(ranks >= 0)
     hints = None if written is None else written.located(ids)

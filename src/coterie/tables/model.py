@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from coterie.cluster.assignment import Assigner
+from coterie.cluster.assigners.composed import Composed
+from coterie.cluster.assigners.screened import Screened
+from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Bools, Floats
 from coterie.core.wording import InputError, counted, quoted
@@ -87,11 +89,11 @@ class Model:
             encoder.check(table, features.parsed, same_units)
         if not np.isfinite(features.matrix).all():
             raise InputError(f"The values of {table.name} overflow on the model's scales.")
-        matrix = features.usable_matrix()
-        unfamiliar = np.flatnonzero(features.usable)[self.novelty.excludes(matrix)]
-        flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
         # With every row placed, the assigner never meets an empty matrix.
-        placed = self.assigner.assign(np.ascontiguousarray(features.matrix))
+        matrix = np.ascontiguousarray(features.matrix)
+        placed, outliers = _assigned_and_flagged(self.assigner, matrix)
+        unfamiliar = np.flatnonzero(features.usable & (outliers | self.novelty.excludes(matrix)))
+        flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
         placed = placed.take(np.flatnonzero(features.usable))
         placed = allowing_for_gaps(
             placed, features, self.preparation, self.assigner, self.imputations
@@ -107,3 +109,12 @@ class Model:
                 first = table.place(rows[0])
                 notes.append(f"Flagged {counted(len(rows), 'row')} {what}, first on {first}.")
         return results.tally(self.n_clusters).summary(table.name) | {"notes": notes}
+
+
+def _assigned_and_flagged(assigner: Assigner, matrix: Floats) -> tuple[Assignment, Bools]:
+    """With the rows that the method's own test of outliers, if it has one, would have flagged."""
+    if isinstance(assigner, Composed):
+        return assigner.assign_and_flag(matrix)
+    if isinstance(assigner, Screened):
+        return assigner.assign(matrix), assigner.screen.outliers(matrix)
+    return assigner.assign(matrix), np.zeros(len(matrix), dtype=bool)

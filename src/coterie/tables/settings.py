@@ -21,7 +21,7 @@ class Settings:
     seed: int | None = None
     jobs: int | None = None
 
-    def params(self, with_hints: bool = False) -> Params:
+    def params(self, with_hints: bool = False, scale: str = "auto") -> Params:
         """The method's parameters. An option that the method would ignore is refused."""
         if self.method not in METHODS:
             raise InputError(
@@ -53,6 +53,7 @@ class Settings:
             "trust_hints": False if self.hints_may_be_wrong else None,
             "random_state": self.seed,
             "n_jobs": self.jobs,
+            "scale": scale if self.method == "auto" else None,
         }
         return METHODS[self.method].params(**{k: v for k, v in wanted.items() if v is not None})
 

@@ -101,6 +101,11 @@ class Encoder(ABC):
     def check(self, table: Table, parsed: Mapping[str, Parsed], same_units: bool) -> None:  # noqa: B027
         """Raise `InputError` if these new rows cannot mean what the fitted ones did."""
 
+    @property
+    def has_one_scale(self) -> bool:
+        """Whether its features are in one unit, which a method must not scale away."""
+        return False
+
     def treatment(self, name: str) -> str:
         """What the summary says was done with this column."""
         return "used"

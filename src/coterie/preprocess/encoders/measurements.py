@@ -148,6 +148,10 @@ class MeasurementEncoder(Encoder):
             if not isinstance(scale.reader, Ranks | DaysBefore):
                 _check_unit(table, scale, numbers)
 
+    @property
+    def has_one_scale(self) -> bool:
+        return bool(self.scales[0].shared)
+
     def treatment(self, name: str) -> str:
         if reader := self._scale_of[name].reader:
             return reader.treatment

@@ -108,6 +108,10 @@ class PlaceEncoder(Encoder):
     def is_consistent(self) -> bool:
         return all(one.axes.shape == (3, 3) and 0 < one.spread < np.inf for one in self.places)
 
+    @property
+    def has_one_scale(self) -> bool:
+        return True
+
     def treatment(self, name: str) -> str:
         return "used, as a place on the globe (--measurement takes plain numbers)"
 

@@ -47,8 +47,8 @@ class TablePreparer(TransformerMixin, BaseEstimator):
     scale : {"auto", "each", "none"}
         Whether each measurement gets a scale of its own. "auto" keeps one that they share.
     discrete : bool
-        Whether categories become columns of 0 and 1, and counts stay whole, as `AutoCluster`
-        likes them. By default both are smoothed, so that no method cuts along their grid.
+        Whether categories become columns of 0 and 1, which `AutoCluster` weighs by itself. By
+        default they become a few smooth coordinates, so that no method cuts along their grid.
 
     Attributes
     ----------

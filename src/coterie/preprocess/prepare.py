@@ -146,7 +146,7 @@ class Prepared:
 
 
 def prepare(table: Table, overrides: Overrides | None = None, discrete: bool = False) -> Prepared:
-    """`discrete` keeps flags and counts as they are, for a method that copes with them."""
+    """`discrete` makes flags of categories, for a method that weighs them by itself."""
     overrides = overrides or Overrides()
     rollup = None
     if overrides.per is None:
@@ -179,7 +179,7 @@ def prepare_columns(
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
     named = overrides.per or overrides.id
     id_column = table.require(named) if named else next(iter(naming_columns(columns)), None)
-    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES else None
+    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES and not discrete else None
     preparation = Preparation(encoders, donors, components)
     features = replace(features, matrix=preparation.reduced(matrix))
     return Prepared(table, columns, id_column, preparation, features, overrides)

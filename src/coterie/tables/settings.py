@@ -59,7 +59,7 @@ class Settings:
 
     @property
     def takes_discrete(self) -> bool:
-        """Whether the method weighs flags, and smooths counts, by itself."""
+        """Whether the method weighs flags by itself."""
         return self.method == "auto"
 
     def can(self, ability: Ability) -> bool:

@@ -31,7 +31,7 @@ class Offer(NamedTuple):
     columns: list[Column]  # those not yet taken, by name, so that their order settles no tie
     overrides: Overrides
     n_features: int  # that earlier encoders make, each with a variance of about 1
-    discrete: bool  # whether the method copes with flags and counts as they are
+    discrete: bool  # whether the method weighs flags by itself
 
 
 @dataclass(frozen=True)

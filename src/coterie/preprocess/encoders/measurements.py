@@ -82,8 +82,8 @@ class MeasurementEncoder(Encoder):
         if not found:
             return None
         orders = [ordered for _, _, ordered in found]
-        steps = [0.0] * len(found) if offer.discrete else find_steps(orders)
         shared = _keep_one_scale([numbers for _, numbers, _ in found], offer.overrides.scale)
+        steps = [0.0] * len(found) if shared and offer.discrete else find_steps(orders)
         scales = tuple(
             fit_scale(name, numbers.unit, step, ordered, _may_compress(ordered, offer, shared))
             for (name, numbers, ordered), step in zip(found, steps, strict=True)

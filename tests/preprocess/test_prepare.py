@@ -172,3 +172,11 @@ def test_a_count_does_not_slice_the_groups():
     grouping = coterie.fit_table(pl.concat([frame, frame.head(30)]), method="peaks")
     assert same_partition(grouping.labels, np.arange(630) % 3)
     np.testing.assert_array_equal(grouping.fit.matrix[:30], grouping.fit.matrix[600:])
+
+
+def test_categories_that_go_together_but_only_slice_the_groups_stay_out():
+    sex = np.array(["f", "m"])[np.arange(N) % 2]
+    frame = customers().with_columns(sex=pl.Series(sex), title=pl.Series(np.char.add("M", sex)))
+    grouping = coterie.fit_table(frame)
+    assert same_partition(grouping.labels, np.arange(N) % 3)
+    assert grouping.model.preparation.columns == ["spend", "weight"]

@@ -125,7 +125,10 @@ def _on_categories(fit: Fit) -> list[str]:
         return []
     if any(used):
         return ["The categories help to form the groups. --no-use-categories leaves them out."]
-    return ["The categories add no groups to the measurements. --use-categories brings them in."]
+    return [
+        "The categories were left out, as they would only slice the groups or blur them. "
+        "--use-categories brings them in."
+    ]
 
 
 def _sample(fit: Fit) -> dict[str, Any] | None:

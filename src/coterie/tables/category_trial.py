@@ -2,21 +2,20 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from coterie.cluster.assignment import cluster_means, compacted
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Bools
 from coterie.core.wording import InputError
 from coterie.io.table import Table
-from coterie.metrics import adjusted_rand_score
+from coterie.metrics import homogeneity_score
 from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.prepare import Prepared, prepare, prepare_columns
 from coterie.tables.fit import Fit, fit_prepared
 from coterie.tables.settings import Settings
 
 _SAMPLE = 2000
-_FEW_ROWS = 0.02
-_SAME = 0.95  # an adjusted Rand index
+_NESTED = 0.9
+_NOTABLE = 0.1  # of a flag's variance
 
 
 def prepare_for(
@@ -24,8 +23,9 @@ def prepare_for(
 ) -> tuple[Prepared, Fit | None]:
     """The table as this method is to see it, and its fit without hints if that has been made.
 
-    Categories are taken out again if the answer does not rest on them, or is the same without.
-    They would blur the shapes of the groups, and a saved model would ask for them.
+    Categories are taken out again if they only slice the measurements' groups, or have nothing to
+    do with the answer. They would blur the shapes of the groups, and a saved model would ask for
+    them.
     """
     prepared = prepare(table, overrides, settings.takes_discrete)
     features = prepared.preparation.categorical
@@ -40,14 +40,22 @@ def prepare_for(
         plain = fit_prepared(measured, settings)
     except InputError:  # The measurements alone have too few rows, or too few distinct ones.
         return prepared, fit
-    if adjusted_rand_score(fit.labels, plain.labels) >= _SAME or not _rests_on(fit, features):
+    if _only_slices(fit, plain) or not _bear_on(fit, features):
         return measured, plain
     return prepared, fit
 
 
-def _rests_on(fit: Fit, features: Bools) -> bool:
-    """Whether rows change their groups when they get these features from other rows."""
-    rows = fit.matrix[spread_rows(fit.matrix, _SAMPLE)]
-    swapped = np.where(features, np.random.default_rng(0).permutation(rows), rows)
-    before, after = (fit.result.assigner.assign(X).labels for X in (rows, swapped))
-    return bool((before != after).mean() > _FEW_ROWS)
+def _only_slices(fit: Fit, plain: Fit) -> bool:
+    """Whether its groups are those that the measurements alone give, or pieces of them."""
+    if plain.result.n_clusters == 1:
+        return False
+    both = (fit.labels >= 0) & (plain.labels >= 0)
+    return bool(homogeneity_score(plain.labels[both], fit.labels[both]) >= _NESTED)
+
+
+def _bear_on(fit: Fit, features: Bools) -> bool:
+    """Whether the groups explain more of any of these features than chance would, by a margin."""
+    rows = spread_rows(fit.matrix, _SAMPLE)
+    flags, labels = fit.matrix[rows][:, features], compacted(fit.result.labels[rows])
+    explained = cluster_means(flags, labels)[labels].var(axis=0) / flags.var(axis=0).clip(1e-12)
+    return bool(explained.max() > _NOTABLE + labels.max() / len(rows))

@@ -20,6 +20,7 @@ from coterie.cluster.auto import weights
 from coterie.cluster.auto.candidates import Sizes
 from coterie.cluster.auto.high_dim import build_panel, first_top
 from coterie.cluster.auto.measures import agreements
+from coterie.cluster.auto.ranker import STEADYING
 from coterie.cluster.auto.search import Search
 from coterie.cluster.sampling.distinct import distinct_rows
 
@@ -109,6 +110,7 @@ def fit(problems, names):
 
 
 def score(one, weighting):
+    weighting = weighting if one.is_embedding else weighting | STEADYING
     chances = softmax(sum(weight * one.measures[name] for name, weight in weighting.items()))
     return one.scores[(one.alike @ chances).argmax()]
 

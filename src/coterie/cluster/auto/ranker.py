@@ -25,6 +25,8 @@ from coterie.parallel import map_tasks
 
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
 ODDS_PER_AGREEMENT = 40.0  # puts a difference in expected agreement on the scale of the hints
+# Fine groupings come back less often. This costs 0.006 of the score on real tables, and gains 0.03.
+STEADYING = {"log_size": -0.5}
 NEGLIGIBLE = 0.03  # nats a row
 _COMPARED_ROWS = 600
 
@@ -39,14 +41,13 @@ class Panel(NamedTuple):
     def probabilities(self, weighting: dict[str, float], told: int | None = None) -> Floats:
         scores = sum(weight * self.measures[name] for name, weight in weighting.items())
         if told is not None:
-            sizes = np.array([one.n_clusters for one in self.candidates])
-            scores = scores - 100 * np.abs(np.log(sizes / told))
+            scores = scores - 100 * np.abs(self.measures["log_size"] - np.log(told))
         odds = np.exp(scores - np.max(scores))
         return odds / odds.sum()
 
 
 def weighting_for(data: SearchData) -> dict[str, float]:
-    return weights.EMBEDDINGS if data.is_embedding else weights.TABLES
+    return weights.EMBEDDINGS if data.is_embedding else weights.TABLES | STEADYING
 
 
 def measure(data: SearchData, found: list[Candidate]) -> Panel:
@@ -63,10 +64,10 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
         lambda: agreements(np.array([compacted(row) for row in compared])),
     ]
     measures, alike = map_tasks(lambda job: job(), jobs)
+    measures["log_size"] = sizes = np.log([one.n_clusters for one in distinct])
     measures["evenness"] = np.array([_evenness(row, data.core_weights) for row in labels])
     if data.is_embedding:
         # A level that is real comes out much the same at the resolutions around it.
-        sizes = np.log([one.n_clusters for one in distinct])
         votes = [len(same) for same in copies.values()]
         peers = np.exp(-20 * (sizes[:, None] - sizes) ** 2) * votes - np.eye(len(sizes))
         measures["steadiness"] = (alike * peers).sum(axis=1) / (peers.sum(axis=1) + 0.1)

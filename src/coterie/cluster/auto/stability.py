@@ -5,11 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from coterie.cluster.assignment import compacted
+from coterie.cluster.auto.data import threads_for
 from coterie.cluster.auto.measures import agreements
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Floats, Ints
+from coterie.parallel import map_tasks
 
-SHARE, REPEATS = 0.95, 4
+SHARE, REPEATS = 0.95, 3
 MOST_ROWS = 60_000  # of a rerun, which searches only a sample of so many anyway
 
 Rerun = Callable[[Floats, Distinct, np.random.Generator], Ints]
@@ -24,12 +26,14 @@ def stability(X: Floats, rows: Distinct, labels: Ints, rerun: Rerun) -> float | 
         return None
     # In the order of the distinct rows, so that the order of the input does not matter.
     order, copies = np.argsort(rows.inverse, kind="stable"), np.bincount(rows.inverse)
-    found = []
-    for seed in range(1, REPEATS + 1):
+
+    def agreement(seed: int) -> float:
         rng = np.random.default_rng(seed)
         some = order[np.sort(rng.permutation(len(X))[: min(MOST_ROWS, round(SHARE * len(X)))])]
         kept, first, inverse, counts = np.unique(rows.inverse[some], True, True, True)
         part = Distinct(first, rows.weights[kept] * counts / copies[kept], inverse)
         again = compacted(rerun(X[some], part, rng))
-        found.append(agreements(again[None], compacted(labels[some])[None])[0, 0])
-    return float(np.clip(np.mean(found), 0, 1))
+        return agreements(again[None], compacted(labels[some])[None])[0, 0]
+
+    with threads_for(X):
+        return float(np.clip(np.mean(map_tasks(agreement, range(1, REPEATS + 1))), 0, 1))

@@ -72,7 +72,7 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
     sentences = [f"Method: {method}{metric}."]
     if stability is not None and n_groups > 1:
         firmness = (
-            "firm" if stability >= 0.85 else "fairly firm" if stability >= 0.6 else "tentative"
+            "firm" if stability >= 0.9 else "fairly firm" if stability >= 0.7 else "tentative"
         )
         sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
     return " ".join(sentences)

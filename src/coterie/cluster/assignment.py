@@ -13,7 +13,7 @@ from coterie.distances.composite import WeightedSum
 from coterie.neighbors import NeighborIndex
 from coterie.parallel import map_blocks, map_tasks, take_rows
 
-_BLOCK_ROWS = 1 << 17
+_BLOCK_ROWS, _BLOCK_CELLS = 1 << 17, 1 << 22
 
 
 class Assignment(NamedTuple):
@@ -101,13 +101,13 @@ def cluster_means(X: Floats, labels: Ints, weights: Floats | None = None) -> Flo
     shape = labels.max() + 1, X.shape[1] + 1
 
     def add_up(block: slice) -> Floats:
-        rows, sums = np.ascontiguousarray(X[block]), np.zeros(shape)
+        rows, sums = np.ascontiguousarray(X[block], np.float64), np.zeros(shape)
         _add_rows(
             rows, labels[block], np.ones(len(rows)) if weights is None else weights[block], sums
         )
         return sums
 
-    first, *more = map_blocks(add_up, len(X), _BLOCK_ROWS)
+    first, *more = map_blocks(add_up, len(X), min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // X.shape[1]))
     sums = sum(more, first)
     return sums[:, :-1] / sums[:, -1:]
 

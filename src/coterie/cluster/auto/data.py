@@ -13,7 +13,7 @@ from coterie.cluster.prototypes.ridges import without_spikes
 from coterie.cluster.prototypes.transform import Transform, centring, principal_axes, spreads
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.existence import tested_rows
-from coterie.cluster.structure.screening import screen
+from coterie.cluster.structure.screening import Screening, screen
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
@@ -28,6 +28,7 @@ EMBEDDING_COLUMNS, EMBEDDING_SHARE = 64, 0.6
 LINKS, EMBEDDING_LINKS = 10, 15
 FEWEST_FOR_THREADS = 500
 UNINFORMATIVE_WEIGHT = 0.3  # of a column that holds no groups; hints may still want a cut along it
+_GLANCED_ROWS = 500
 FLAG_BLUR = 1.5  # times the step between its two values
 
 
@@ -38,18 +39,15 @@ class SearchData:
     three dimensions; an *embedding* if they spread over very many; and otherwise a *table*.
     """
 
-    def __init__(self, X: Floats, weights: Floats, seed: int, scale: str = "auto") -> None:
-        self.X, self.weights, self._scale = X, weights, scale
+    def __init__(
+        self, X: Floats, weights: Floats, seed: int, scale: str, is_embedding: bool
+    ) -> None:
+        self.X, self.weights, self._scale, self.is_embedding = X, weights, scale, is_embedding
         mean, deviations = spreads(X, weights)
         self._varies, self.flags = deviations > 0, two_valued(X)
         self._standard = Transform(mean, np.where(self._varies, deviations, 1.0))
-        self.screening = screen(self._standard(tested_rows(X, weights)))
         self._kept, leading = self._informative_columns()
         self.is_high_dim = len(leading) > MOST_LOW_DIM
-        self.is_embedding = bool(
-            (self._varies & ~self.flags).sum() >= max(EMBEDDING_COLUMNS, self.flags.sum())
-            and leading @ leading < EMBEDDING_SHARE * self._varies.sum()
-        )
         self.lens, self.votes = None, weights
         if not self.is_high_dim and self._kept.any():
             smooth = self.screening.smooth
@@ -64,8 +62,16 @@ class SearchData:
         votes = self.votes[self.core]
         self._core = Core(X, self.core, self.core_weights, votes, seed, links, self.is_high_dim)
 
+    @lazy
+    def screening(self) -> Screening:
+        if self.is_embedding:  # no single column of it means much, but a leading axis may
+            return screen(tested_rows(self.principal.rows[:, : 2 * AXES], self.core_weights))
+        return screen(self._standard(tested_rows(self.X, self.weights)))
+
     def _informative_columns(self) -> tuple[Bools, Floats]:
         """The columns that count in full, and the deviations along the leading axes searched."""
+        if self.is_embedding:
+            return self._varies, np.ones(AXES)
         leading = self._leading_deviations(self._varies)
         if len(leading) <= MOST_LOW_DIM:
             return self._varies, leading
@@ -170,6 +176,20 @@ class SearchData:
     def _axes(self, rows: Floats) -> Floats:
         most = EMBEDDING_AXES if self.is_embedding else TABLE_AXES
         return principal_axes(rows, self.core_weights, most)[0]
+
+
+def is_embedding(X: Floats) -> bool:
+    """Whether the rows spread over very many measurements, with no few axes that hold them."""
+    X = X[:: 1 + len(X) // _GLANCED_ROWS].astype(np.float64)
+    if X.shape[1] < EMBEDDING_COLUMNS or len(X) <= 2 * AXES:
+        return False
+    ones = np.ones(len(X))
+    (mean, deviations), flags = spreads(X, ones), two_valued(X)
+    varies = deviations > 0
+    if (varies & ~flags).sum() < max(EMBEDDING_COLUMNS - AXES, flags.sum()):
+        return False
+    leading = principal_axes((X - mean)[:, varies] / deviations[varies], ones, AXES)[1]
+    return bool(leading @ leading < EMBEDDING_SHARE * varies.sum())
 
 
 def threads_for(rows: Floats) -> AbstractContextManager[None]:

@@ -13,7 +13,13 @@ from coterie.cluster.auto.candidates import (
     peak_groups,
 )
 from coterie.cluster.auto.clean_groups import clean_groups, rows_for_many_groups
-from coterie.cluster.auto.data import HIGH_DIM_CORE, LOW_DIM_CORE, MOST_LOW_DIM, SearchData
+from coterie.cluster.auto.data import (
+    HIGH_DIM_CORE,
+    LOW_DIM_CORE,
+    MOST_LOW_DIM,
+    SearchData,
+    is_embedding,
+)
 from coterie.cluster.auto.families import LINKED, ROUND
 from coterie.cluster.auto.high_dim import rank_high_dim
 from coterie.cluster.auto.low_dim import rank_low_dim
@@ -28,7 +34,8 @@ from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 
-LOW_DIM_ROWS, HIGH_DIM_ROWS = 20_000, 5000  # the most distinct rows that a search looks at
+# The most distinct rows that a search looks at.
+LOW_DIM_ROWS, HIGH_DIM_ROWS, EMBEDDING_ROWS = 20_000, 5000, 10_000
 UNCHOSEN_CUT, UNCHOSEN_SINGLE = -7.0, -8.0  # the evidence of groupings kept only for hints to pick
 MOST_SMALL_CLUSTERS = 10  # more are the table's usual groups, and no fringe
 
@@ -39,9 +46,16 @@ class Search:
     def __init__(
         self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator, scale: str
     ) -> None:
-        narrow = rows.shape[1] <= MOST_LOW_DIM
-        size = int(enough_for(k, LOW_DIM_ROWS if narrow else HIGH_DIM_ROWS))
-        core = size if len(rows) <= size else LOW_DIM_CORE if narrow else HIGH_DIM_CORE
+        narrow, embedded = rows.shape[1] <= MOST_LOW_DIM, is_embedding(rows)
+        size = EMBEDDING_ROWS if embedded else LOW_DIM_ROWS if narrow else HIGH_DIM_ROWS
+        size = int(enough_for(k, size))
+        # In an embedding all distances are much alike, so no row or small cluster stands apart.
+        core = (
+            len(rows)
+            if embedded
+            else max(size * (len(rows) <= size), LOW_DIM_CORE if narrow else HIGH_DIM_CORE)
+        )
+        rows = rows if embedded else rows.astype(np.float64, copy=False)
         self.rare_clusters = find_rare_clusters(rows, weights, core)
         if not len(self.rare_clusters.radii):
             self.rare_clusters = find_extreme_outliers(rows, SEEN)
@@ -51,7 +65,7 @@ class Search:
         self.fringe: Fringe | None = None
         self.sample: Ints  # the searched rows, among the distinct ones
         self._isolation: Isolation | None = None
-        counts = self._draw(rows, weights, size, rng)
+        counts = self._draw(rows, weights, size, rng, isolate=not embedded)
         if self._isolation and not narrow and k is None and len(self.sample) < len(rows):
             needed = rows_for_many_groups(self._isolation)
             counts = self._draw(rows, weights, needed, rng) if needed > size else counts
@@ -62,17 +76,26 @@ class Search:
             self.fringe, self._body = self._isolation.fringe(0 if narrow else most)
             self.k = self.k and self.k - self.fringe.n_clusters
         self.sample = self.sample[self._body]
-        self.data = SearchData(
-            rows[self.sample], counts[self._body], int(rng.integers(1 << 62)), scale
+        searched, seed = (
+            rows[self.sample].astype(np.float64, copy=False),
+            int(rng.integers(1 << 62)),
         )
+        self.data = SearchData(searched, counts[self._body], seed, scale, embedded)
         self.ranked = _without_repeats(self._rank())
 
-    def _draw(self, rows: Floats, weights: Floats, size: int, rng: np.random.Generator) -> Floats:
+    def _draw(
+        self,
+        rows: Floats,
+        weights: Floats,
+        size: int,
+        rng: np.random.Generator,
+        isolate: bool = True,
+    ) -> Floats:
         """Sets the sample, and gives its weights."""
         sample, counts = draw(weights, size, rng)
         inside = self.rare_clusters.locate(rows[sample]) < 0
         self.sample, counts = sample[inside], counts[inside]
-        if len(counts) >= max(FEWEST_ROWS, 4 * (self.k or 0)):
+        if isolate and len(counts) >= max(FEWEST_ROWS, 4 * (self.k or 0)):
             self._isolation = Isolation(rows[self.sample], counts)
         return counts
 
@@ -99,7 +122,9 @@ class Search:
         single = one_group(data)
         if len(data.X) == 1 or k == 1:
             return [single]
-        obvious = small_sample.obvious_groups(data.density_graph.mst_components, data.weights)
+        obvious = None
+        if len(data.X) <= small_sample.MOST_ROWS:
+            obvious = small_sample.obvious_groups(data.density_graph.mst_components, data.weights)
         if obvious is not None and k in (None, obvious.max() + 1):
             ranked = [peak_groups(data, obvious)]
             if (

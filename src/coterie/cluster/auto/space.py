@@ -13,6 +13,7 @@ from coterie.core.arrays import Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
+from coterie.neighbors.single_precision import nearest_in_single_precision
 
 AXES = 8  # for groups with a shape
 
@@ -87,4 +88,7 @@ def nearest_others(rows: Floats, count: int) -> Ints:
     """A lone row is its own neighbour."""
     if len(rows) == 1:
         return np.zeros((1, 1), np.int32)
-    return NeighborIndex(as_points(rows)).nearest(min(count, len(rows) - 1)).rows
+    count = min(count, len(rows) - 1)
+    if rows.shape[1] > AXES:
+        return nearest_in_single_precision(rows, count)
+    return NeighborIndex(as_points(rows)).nearest(count).rows

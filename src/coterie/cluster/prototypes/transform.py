@@ -53,12 +53,18 @@ class Transform:
 @kernel
 def _project(rows: Floats, axes: Floats, out: Floats) -> None:
     """Unlike BLAS, this gives a row the same last digits wherever it stands in the matrix."""
-    for i in range(len(rows)):
+    last = len(rows) - 1
+    for i in range(0, len(rows), 4):  # four rows at a time share each load of an axis
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        first, second, third, fourth = rows[i], rows[j], rows[k], rows[m]
         for a in range(len(axes)):
-            total = 0.0
-            for f in range(rows.shape[1]):
-                total += rows[i, f] * axes[a, f]
-            out[i, a] = total
+            axis, one, two, three, four = axes[a], 0.0, 0.0, 0.0, 0.0
+            for f in range(len(axis)):
+                one += first[f] * axis[f]
+                two += second[f] * axis[f]
+                three += third[f] * axis[f]
+                four += fourth[f] * axis[f]
+            out[i, a], out[j, a], out[k, a], out[m, a] = one, two, three, four
 
 
 def spreads(X: Floats, weights: Floats) -> tuple[Floats, Floats]:

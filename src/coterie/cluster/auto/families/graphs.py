@@ -9,15 +9,17 @@ from coterie.cluster.auto.candidates import (
     Candidate,
     Family,
     Members,
+    Placer,
     Sizes,
 )
-from coterie.cluster.auto.families.mixtures import seed_labels
+from coterie.cluster.auto.families.mixtures import ROUND, seed_labels
 from coterie.cluster.auto.space import Space
 from coterie.cluster.communities import merge_down
 from coterie.cluster.modularity import communities, neighbor_graph
 from coterie.core.arrays import Ints
 
 RESOLUTIONS = 2.0 ** (np.arange(-6, 11) / 2)
+ROUND_ENOUGH = 0.75  # of the rows lie nearest to their own community's centre
 
 
 class Linked(Family):
@@ -61,6 +63,15 @@ class Communities(Linked):
             for labels in finer[-3:]:
                 levels += list(merge_down(space.neighbors, labels, sizes.told))[-1:]
         return [self._candidate(space, labels) for labels in levels]
+
+    def placer(self, candidate: Candidate) -> Placer:
+        """By the nearest centre, if that keeps the communities much as they are."""
+        assert candidate.space is not None
+        centred = ROUND.around(candidate.space, candidate.core)
+        kept = centred.n_clusters == candidate.n_clusters
+        if kept and (centred.core == candidate.core).mean() >= ROUND_ENOUGH:
+            return ROUND.placer(centred)
+        return super().placer(candidate)
 
 
 LINKED, COMMUNITIES = Linked(), Communities()

@@ -72,6 +72,12 @@ class Round(_Modelled):
         means = cluster_means(space.rows, core, space.weights)
         return self._judged(space, k_means(space.tiles, means))
 
+    def around(self, space: Space, core: Ints) -> Candidate:
+        """With the means of these groups as centres, left where they are."""
+        means = cluster_means(space.rows, core, space.weights)
+        moments = k_means(space.tiles, means, 1)
+        return self._judged(space, moments._replace(means=means))
+
     def _judged(self, space: Space, moments: Moments) -> Candidate:
         deviation = np.sqrt(moments.objective / space.rows.size + 1e-12)
         centers = Prototypes.round(moments.means)

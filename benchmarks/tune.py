@@ -6,6 +6,7 @@ weighted by its best ARI. All the samples of one source are held out together.
 
 import pickle
 from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from coterie.cluster.sampling.distinct import distinct_rows
 
 TEMPERATURE, RIDGE, FOLDS = 0.05, 0.5, 6
 IMPORTANCE = {"numeric": 1, "mixed": 1, "embeddings": 2, "words": 1, "subsets": 0.5, "made": 0.4}
+IMPORTANCE["unions"] = 0.5
 
 
 class Problem(NamedTuple):
@@ -45,17 +47,23 @@ def training_sets(data):
         yield (
             "mixed",
             file.stem,
-            TablePreparer(ignore=["class"]).fit_transform(pd.read_csv(file)),
+            TablePreparer(ignore=["class"], discrete=True).fit_transform(pd.read_csv(file)),
             y,
         )
     rng = np.random.default_rng(0)
-    for one, _ in datasets.texts(data):
-        y = one.references[0]
-        yield "embeddings", one.name, one.X, y
-        for share in (0.1, 0.25, 0.5):
-            classes = 1 + rng.permutation(y.max())[: max(2, round(share * y.max()))]
-            rows = np.flatnonzero(np.isin(y, classes))[:2000]
-            yield "subsets", one.name, one.X[rows], y[rows]
+    subjects = []
+    for one, texts in datasets.texts(data):
+        y, words = one.references[0], TablePreparer(text="text").fit_transform(texts.to_frame())
+        subjects.append(one)
+        for kind, X in (("embeddings", one.X), ("words", words)):
+            yield kind, one.name, X, y
+            for share in (0.1, 0.25, 0.5):
+                classes = 1 + rng.permutation(y.max())[: max(2, round(share * y.max()))]
+                rows = np.flatnonzero(np.isin(y, classes))[:2000]
+                yield "subsets", one.name, X[rows], y[rows]
+    for first, second in combinations(subjects, 2):
+        y = np.append(first.references[0], second.references[0] + first.references[0].max())
+        yield "unions", first.name, np.vstack([first.X, second.X])[::2], y[::2]
     for one in map(generated.table, range(28)):
         yield "made", one.name, one.X, one.references[0]
     for seed in range(24):

@@ -91,6 +91,8 @@ def fit_table(
     ordered: Orders = None,
     location: Sequence[str] | None = None,
     weight: str | None = None,
+    text: Names = None,
+    text_model: str | None = None,
     use_categories: bool | None = None,
     scale: str = "auto",
     encoding: str | None = None,
@@ -110,7 +112,7 @@ def fit_table(
     - the method: `method`, `clusters`, `metric`, `p`, `seed`, `jobs`, `memberships`;
     - hints: `hints` (a file, or a frame of `a`, `b` and `relation`), `hints_may_be_wrong`;
     - columns: `id`, `ignore`, `measurement`, `category`, `describe`, `date`, `ordered`,
-      `location`, `weight`, `use_categories`, `scale`;
+      `location`, `weight`, `text`, `text_model`, `use_categories`, `scale`;
     - for a log: `per`;
     - reading: `encoding`, `separator`, `decimal`, `sheet`, `header`;
     - for a folder: `scheduler`;

@@ -86,6 +86,10 @@ roles = _together(
     ),
     click.option("--location", metavar="LAT LON", nargs=2, help="Two columns that give a place."),
     click.option("--weight", metavar="COL", help="How much each row counts."),
+    click.option("--text", metavar="COL", multiple=True, help="Group by what a column says."),
+    click.option(
+        "--text-model", metavar="NAME", help="A sentence model, by hub name or folder, for text."
+    ),
     click.option(
         "--use-categories/--no-use-categories",
         default=None,

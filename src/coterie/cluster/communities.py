@@ -30,6 +30,25 @@ def _count(neighbors: Ints, labels: Ints, counts: Floats) -> None:
         counts[own, own] += inside
 
 
+def join_attached(neighbors: Ints, labels: Ints, count: int) -> Ints:
+    """Down to `count` groups: the one that sends most of its links to one other joins that one.
+
+    Unlike modularity, this leaves a small group alone if it stands apart.
+    """
+    links, homes = link_counts(neighbors, labels), np.arange(labels.max() + 1)
+    for _ in range(len(homes) - count):
+        shares = (links + 1e-9) / (links.sum(axis=1, keepdims=True) + 1)
+        is_left = homes == np.arange(len(homes))
+        shares[~is_left] = shares[:, ~is_left] = -1
+        np.fill_diagonal(shares, -1)
+        joined, kept = np.unravel_index(shares.argmax(), shares.shape)
+        links[kept] += links[joined]
+        links[:, kept] += links[:, joined]
+        links[joined] = links[:, joined] = 0
+        homes[homes == joined] = kept
+    return compacted(homes[labels])
+
+
 def merge_down(neighbors: Ints, labels: Ints, least: int) -> Iterator[Ints]:
     """From many small groups: let rows change sides, join the best-linked pair, and repeat."""
     n, k = neighbors.shape

@@ -1,13 +1,16 @@
 """The estimator that chooses the method."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from coterie.cluster.assignment import Assigner
 from coterie.cluster.auto.fit import AutoDiagnostics
+from coterie.cluster.inputs import Params
 from coterie.cluster.peaks.fit import PeaksDiagnostics
 from coterie.cluster.result import ClusterResult
+from coterie.core.parameters import MOST_FEATURES
 from coterie.estimators.base import Clusterer
 from coterie.estimators.hinted import HintedClusterer
 from coterie.estimators.peaks import DensityPeaks
@@ -56,7 +59,7 @@ class AutoCluster(HintedClusterer):
     3
     """
 
-    _method = "auto"
+    _method, _takes_float32 = "auto", True
 
     def __init__(
         self,
@@ -78,6 +81,14 @@ class AutoCluster(HintedClusterer):
         """Measured when it is first read, as that takes refits."""
         return None if self._measure_stability is None else self._measure_stability()
 
+    def _most_features(self) -> float:
+        return MOST_FEATURES
+
+    def _params(self) -> Params:
+        params = super()._params()
+        is_reduced = hasattr(self, "components_") and self.scale == "auto"
+        return replace(params, scale="none") if is_reduced else params  # type: ignore[call-arg]
+
     def _publish(self, result: ClusterResult) -> None:
         super()._publish(result)
         search = result.diagnostics_as(AutoDiagnostics)
@@ -92,7 +103,9 @@ class AutoCluster(HintedClusterer):
             best = DensityPeaks(self.n_clusters, n_jobs=self.n_jobs)
         best._publish(winner)
         best.n_features_in_ = self.n_features_in_
-        best._publish_optional(feature_names_in_=getattr(self, "feature_names_in_", None))
+        best._publish_optional(
+            **{name: getattr(self, name, None) for name in ("feature_names_in_", "components_")}
+        )
         return best
 
 
@@ -105,7 +118,7 @@ class ChosenModel(Clusterer):
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         with thread_limit(self.n_jobs):
-            placed = self.assigner.assign(self._matrix(X))
+            placed = self.assigner.assign(self._matrix(X, reset=not hasattr(self, "components_")))
         count = int(placed.labels.max()) + 1
         self._publish(ClusterResult(assignment=placed, assigner=self.assigner, n_clusters=count))
         return self

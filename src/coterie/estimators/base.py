@@ -1,10 +1,12 @@
 """What all estimators share: checks on their input, and the attributes of a fitted one."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -17,9 +19,13 @@ from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Floats, Ints
 from coterie.core.finite import check_finite, check_range
 from coterie.core.parameters import check_weights, checked_weights
+from coterie.core.wording import InputError
+from coterie.estimators.sparse import sparse_rows
 from coterie.parallel import thread_limit
 from coterie.parallel.distributed import DaskBlocks, as_dask_array, is_dask
+from coterie.preprocess.components import SPARSE_AXES, Components
 
+_WIDE = 64
 _FILL_GAPS = "Fill or drop such cells, or use coterie.fit_table, which fills gaps."
 
 
@@ -27,6 +33,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     """Checks the input, runs a method of the registry, and copies its result to attributes."""
 
     _method: ClassVar[str]
+    _takes_float32: ClassVar[bool] = False
     n_jobs: int | None
     n_clusters: int | None
     n_features_in_: int
@@ -39,6 +46,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
         """The cluster of each row, the confidence in it (0 to 1), and the second-best cluster."""
         check_is_fitted(self, "assigner_")
         if is_dask(X):
+            if hasattr(self, "components_"):
+                raise InputError("A model of sparse or very wide rows cannot place a Dask table.")
             return lazy_assignment(self._blocks(X, reset=False), self.assigner_)
         matrix = self._matrix(X, reset=False)
         with thread_limit(self.n_jobs):
@@ -54,6 +63,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
         method, params = METHODS[self._method], self._params()
         supervision = supervision or Supervision()
         if is_dask(X):
+            self._publish_optional(components_=None)
             has_column = np.ndim(sample_weight) > 0
             table = self._blocks(X, reset=True, weights=sample_weight if has_column else None)
             weight = 1 if has_column or sample_weight is None else sample_weight
@@ -61,7 +71,14 @@ class Clusterer(ClusterMixin, BaseEstimator):
         else:
             matrix = self._matrix(X)
             weights = None if sample_weight is None else checked_weights(sample_weight, len(matrix))
-            result = method.fit(Dataset(matrix, weights, supervision), params)
+            result = method.fit(Dataset(matrix, weights, supervision), self._params())
+            if result.centers is not None:
+                components = getattr(self, "components_", None)
+                centers = components.restored(result.centers) if components else result.centers
+                is_single = getattr(X, "dtype", None) == np.float32
+                result = replace(
+                    result, centers=centers.astype(np.float32) if is_single else centers
+                )
         self._publish(result)
         self._warn(result)
         return self
@@ -70,14 +87,45 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return METHODS[self._method].params(**self.get_params(deep=False))
 
     def _matrix(self, X: ArrayLike, reset: bool = True) -> Floats:
-        """X as a finite, writable float64 matrix in C order (kernels compile once for that)."""
-        matrix = validate_data(
-            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
-        )
-        matrix = _finite(matrix, getattr(self, "feature_names_in_", None))
-        if reset and not self.__sklearn_tags__().input_tags.pairwise:
-            check_range(matrix)
+        """X as a finite, writable matrix in C order (kernels compile once for that).
+
+        Sparse rows, and more columns than the method takes, are reduced to their leading axes.
+        """
+        if reset:
+            self._publish_optional(components_=None)
+        if issparse(X):
+            matrix = self._sparse_rows(X, reset)
+        else:
+            dtypes = [np.float64, np.float32] if self._takes_float32 else np.float64
+            matrix = validate_data(
+                self, X, reset=reset, dtype=dtypes, order="C", ensure_all_finite=False
+            )
+            matrix = _finite(matrix, getattr(self, "feature_names_in_", None))
+            if reset and not self.__sklearn_tags__().input_tags.pairwise:
+                check_range(matrix)
+                if matrix.shape[1] > self._most_features():
+                    self.components_ = Components.of(matrix)
+        if components := getattr(self, "components_", None):
+            return np.ascontiguousarray(components(matrix), np.float64)
+        # Only wide rows save much memory as they are.
+        return matrix if matrix.shape[1] >= _WIDE else matrix.astype(np.float64, copy=False)
+
+    def _sparse_rows(self, X: Any, reset: bool) -> Any:
+        matrix, metric = sparse_rows(self, X, reset), getattr(self, "metric", "euclidean")
+        is_reduced = matrix.shape[1] > SPARSE_AXES if reset else hasattr(self, "components_")
+        if not is_reduced and metric != "precomputed":  # no larger than its reduction would be
+            return matrix.toarray().astype(np.float64, copy=False)
+        if metric not in ("euclidean", "sqeuclidean", "cosine"):
+            raise InputError(
+                f"A sparse matrix is reduced to its leading axes, which keep Euclidean and cosine "
+                f"distances but not metric={metric!r}. Give a dense one, or one of those metrics."
+            )
+        if reset:
+            self.components_ = Components.of_sparse(matrix)
         return matrix
+
+    def _most_features(self) -> float:
+        return np.inf
 
     def _blocks(self, X: Any, reset: bool, weights: Any = None) -> DaskBlocks:
         """Dask's X as blocks of `_matrix`'s kind. Cells are checked when a block is used."""
@@ -117,6 +165,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.sparse = not tags.input_tags.pairwise
         return tags
 
 

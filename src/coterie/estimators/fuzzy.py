@@ -1,5 +1,6 @@
 """The fuzzy family."""
 
+import math
 import warnings
 from typing import Any
 
@@ -13,6 +14,7 @@ from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Floats
+from coterie.core.parameters import MOST_FEATURES
 from coterie.estimators.base import Clusterer
 from coterie.estimators.hinted import HintedClusterer
 from coterie.parallel import thread_limit
@@ -29,6 +31,10 @@ class _FuzzyClusterer(Clusterer):
             return lazy_memberships(self._blocks(X, reset=False), model)
         with thread_limit(self.n_jobs):
             return model.memberships(self._matrix(X, reset=False))
+
+    def _most_features(self) -> float:
+        """Starting centres are given in the rows' own columns."""
+        return MOST_FEATURES if getattr(self, "init", None) is None else math.inf
 
     def _publish(self, result: ClusterResult) -> None:
         super()._publish(result)

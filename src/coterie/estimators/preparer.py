@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from coterie.core.arrays import Floats
 from coterie.core.wording import InputError
+from coterie.estimators.sparse import sparse_rows
 from coterie.io.read import read_table
 from coterie.io.table import Table, take_options
+from coterie.preprocess.components import Components
 from coterie.preprocess.overrides import Names, Orders, Overrides
 from coterie.preprocess.prepare import prepare, require_columns
 
@@ -22,6 +24,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
 
     It leaves out IDs, dates, constants and free text, compresses skewed amounts, scales, and
     fills gaps. A row with nothing usable is placed among the others, so no row is dropped.
+    A SciPy sparse matrix is reduced to its 128 leading singular vectors.
 
     Parameters
     ----------
@@ -42,6 +45,10 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         The latitude and the longitude, if their names are not recognised.
     weight : str, optional
         A column of weights. It is left out; give it to the estimator as `sample_weight`.
+    text : str or list of str, optional
+        Columns to use by what they say. Text is used by default where there is nothing else.
+    text_model : str, optional
+        A sentence model, by hub name or folder, in place of word counts.
     use_categories : bool, optional
         Whether categories become features. By default they do only where they are needed.
     scale : {"auto", "each", "none"}
@@ -54,6 +61,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
     ----------
     roles_, reasons_ : dict
         Each column's role, and why it has it.
+    components_ : the reduction of a sparse matrix, or None
 
     Examples
     --------
@@ -76,6 +84,8 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         ordered: Orders = None,
         location: Sequence[str] | None = None,
         weight: str | None = None,
+        text: Names = None,
+        text_model: str | None = None,
         use_categories: bool | None = None,
         scale: str = "auto",
         discrete: bool = False,
@@ -90,12 +100,19 @@ class TablePreparer(TransformerMixin, BaseEstimator):
         self.ordered = ordered
         self.location = location
         self.weight = weight
+        self.text = text
+        self.text_model = text_model
         self.use_categories = use_categories
         self.scale = scale
         self.discrete = discrete
 
     def fit(self, X: Any, y: Any = None) -> Self:
         overrides = take_options(Overrides, self.get_params())
+        self.components_ = None
+        if issparse(X):
+            X = sparse_rows(self, X, reset=True)
+            self.components_ = Components.of_sparse(X)
+            return self
         table = _read(X, least_rows=2)
         prepared = prepare(table, overrides, self.discrete)
         self._rollup = prepared.rollup and prepared.rollup.keeping(prepared.preparation.columns)
@@ -112,6 +129,10 @@ class TablePreparer(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self)
+        if self.components_ is not None:
+            return self.components_(sparse_rows(self, X, reset=False))
+        if issparse(X):
+            raise InputError("X is sparse, but TablePreparer was fitted on a dense table.")
         table = _read(X)
         # Columns go by name where both tables have names, and otherwise by position.
         if not (table.has_header and hasattr(self, "feature_names_in_")):
@@ -130,6 +151,8 @@ class TablePreparer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         check_is_fitted(self)
+        if self.components_ is not None:
+            return np.array(self.components_.names, dtype=object)
         names = list(self.preparation_.feature_names)
         if input_features is not None:
             if len(input_features) != self.n_features_in_:
@@ -145,6 +168,7 @@ class TablePreparer(TransformerMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.input_tags.sparse = True
         return tags
 
 
@@ -156,7 +180,7 @@ def _own_columns(table: Table) -> list[str]:
 
 def _read(X: Any, least_rows: int = 1) -> Table:
     """Arrays are checked by scikit-learn, so that they are refused in its words."""
-    if isinstance(X, np.ndarray | list) or issparse(X):
+    if isinstance(X, np.ndarray | list):
         X = np.array(X, dtype=object) if isinstance(X, list) else X
         if not X.dtype.names:
             X = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=least_rows)

@@ -20,6 +20,7 @@ _LEFT_OUT = {
     Role.CATEGORY: "left out; describes groups",
     Role.DESCRIBED: "shown for every group; forms none",
     Role.WEIGHT: "says how much each row counts",
+    Role.TEXT: "left out (--text to use it)",
     Role.DATE: "left out (--date to use it)",
 }
 

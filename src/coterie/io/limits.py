@@ -3,7 +3,7 @@
 from coterie.core.wording import InputError
 
 MAX_BYTES = 4 * 2**30
-MAX_COLUMNS = 5_000
+MAX_COLUMNS = 50_000
 MAX_CELLS = 500_000_000
 MAX_SHEET_CELLS = 50_000_000
 

@@ -22,6 +22,7 @@ class Role(StrEnum):
     MEASUREMENT = "measurement"
     CATEGORY = "category"
     PLACE = "place"
+    EMBEDDING = "embedding"
     DESCRIBED = "described"
     WEIGHT = "weight"
     ID = "id"
@@ -29,6 +30,9 @@ class Role(StrEnum):
     TEXT = "text"
     CONSTANT = "constant"
     IGNORED = "ignored"
+
+
+_FORMING_ROLES = (Role.MEASUREMENT, Role.CATEGORY, Role.PLACE, Role.EMBEDDING)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class Column:
     choices: Choices | None = None
     longitude: str | None = None  # of a latitude: the column that goes with it
     skipped_if: str | None = None  # the answer after which this question was not asked
+    is_read: bool = False  # of a text: whether what it says forms groups
 
     @classmethod
     def measured(
@@ -81,13 +86,23 @@ class Column:
 
     @property
     def forms_groups(self) -> bool:
-        return self.role in (Role.MEASUREMENT, Role.CATEGORY, Role.PLACE)
+        return self.is_read or self.role in _FORMING_ROLES
 
     def show(self, value: float) -> str:
         """One of its `numbers`, in the column's own terms."""
         if self.reader:
             return self.reader.show(value)
         return amount(value, self.numbers.unit if self.numbers else "")
+
+
+def vector_length(cells: pl.Series) -> int:
+    """How many numbers each filled cell holds, or 0 if the cells are not vectors of one length."""
+    if not isinstance(cells.dtype, pl.List | pl.Array) or not cells.dtype.inner.is_numeric():
+        return 0
+    if isinstance(cells.dtype, pl.Array):
+        return cells.dtype.size
+    lengths = cells.list.len().drop_nulls().unique()
+    return int(lengths[0]) if len(lengths) == 1 else 0
 
 
 def in_order(numbers: Numbers) -> Floats:

@@ -32,7 +32,7 @@ class Components:
         d = matrix.shape[1]
         if d <= count:
             return cls(np.zeros(d), np.eye(d))
-        basis = np.random.default_rng(0).standard_normal((d, count + _SPARE_AXES))
+        basis: Floats = np.random.default_rng(0).standard_normal((d, count + _SPARE_AXES))
         for _ in range(_ITERATIONS):
             basis = _orthonormal(matrix.T @ (matrix @ basis))
         within = matrix @ basis
@@ -45,6 +45,10 @@ class Components:
             blocks = np.array_split(matrix, 1 + matrix.size // (1 << 24))
             return np.vstack([(block - self.origin) @ self.axes.T for block in blocks])
         return matrix @ self.axes.T - self.axes @ self.origin
+
+    @property
+    def names(self) -> list[str]:
+        return [f"component_{axis + 1}" for axis in range(len(self.axes))]
 
     def restored(self, reduced: Floats) -> Floats:
         return reduced @ self.axes + self.origin

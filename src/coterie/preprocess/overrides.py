@@ -36,6 +36,8 @@ class Overrides:
     location: Sequence[str] | None = None
     weight: str | None = None
     per: str | None = None
+    text: Names = None
+    text_model: str | None = None
     use_categories: bool | None = None
     scale: str = "auto"
 
@@ -56,6 +58,7 @@ class Overrides:
             Role.DESCRIBED: self.describe,
             Role.DATE: self.date,
             Role.WEIGHT: self.weight,
+            Role.TEXT: self.text,
         }
         named = [(name, Given(role)) for role, names in lists.items() for name in _names(names)]
         for name, levels in (self.ordered or {}).items():

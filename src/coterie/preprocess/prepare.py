@@ -64,7 +64,7 @@ class Features:
 
 @dataclass(frozen=True)
 class Preparation:
-    """All that is needed to prepare new rows. It holds no ID and no free text."""
+    """All that is needed to prepare new rows. It holds no ID and no whole text."""
 
     encoders: tuple[Encoder, ...]
     donors: Floats  # (m, d): the prepared rows from which missing features are imputed
@@ -77,8 +77,12 @@ class Preparation:
     @property
     def feature_names(self) -> list[str]:
         if self.components:
-            return [f"component_{axis + 1}" for axis in range(len(self.components.axes))]
+            return self.components.names
         return [name for encoder in self.encoders for name in encoder.feature_names]
+
+    @property
+    def has_embedding(self) -> bool:
+        return any(encoder.is_embedding for encoder in self.encoders)
 
     @lazy
     def encoder_of(self) -> dict[str, Encoder]:
@@ -118,7 +122,8 @@ class Prepared:
     def scale(self) -> str:
         """The `scale` that `AutoCluster` is to be given with the matrix."""
         preparation = self.preparation
-        settled = preparation.components or all(one.has_one_scale for one in preparation.encoders)
+        settled = preparation.components or preparation.has_embedding
+        settled = settled or all(one.has_one_scale for one in preparation.encoders)
         return "none" if settled else self.overrides.scale
 
     @lazy
@@ -170,7 +175,7 @@ def prepare_columns(
         reasons = listed(f"{quoted(c.name)} ({c.role}: {c.reason})" for c in columns)
         raise InputError(
             f"{table.name} has no usable column to find groups with. It has {reasons}. "
-            "If one of these holds measurements, name it with --measurement."
+            "If one of these holds measurements, name it with --measurement; if text, with --text."
         )
     matrix = _encode(encoders, parsed, table.frame.height)
     donors = choose_donors(matrix, np.flatnonzero(~np.isnan(matrix.sum(axis=1))))
@@ -179,7 +184,7 @@ def prepare_columns(
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
     named = overrides.per or overrides.id
     id_column = table.require(named) if named else next(iter(naming_columns(columns)), None)
-    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES and not discrete else None
+    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES else None
     preparation = Preparation(encoders, donors, components)
     features = replace(features, matrix=preparation.reduced(matrix))
     return Prepared(table, columns, id_column, preparation, features, overrides)

@@ -16,11 +16,19 @@ from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_key, name_
 from coterie.io.table import Table
 from coterie.preprocess.blanks import read_blanks
 from coterie.preprocess.choices import Choices
-from coterie.preprocess.columns import MOST_LEVELS, Column, Role, find_levels, in_order
+from coterie.preprocess.columns import (
+    MOST_LEVELS,
+    Column,
+    Role,
+    find_levels,
+    in_order,
+    vector_length,
+)
 from coterie.preprocess.jitter import count_distinct
 from coterie.preprocess.meanings import is_birth_year, read_meanings
 from coterie.preprocess.overrides import Given
 from coterie.preprocess.readers import DaysBefore, Duration, Ranks
+from coterie.preprocess.terms import UNSPACED
 from coterie.preprocess.whole_numbers import has_code_name, why_date, why_id
 
 RESULT_COLUMNS = ("cluster", "confidence", "runner_up", "flag")
@@ -32,6 +40,7 @@ _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "des
 _DURATION_WORDS = {"duration", "length", "elapsed", "spent", "taken", "wait", "waiting", "runtime"}
 _DURATION_WORDS |= {"lap", "pace", "handle", "handling", "talk", "hold", "delay", "dauer", "avg"}
 _CLOCK = r"^\d\d?:\d\d(?::\d\d)?(?i: ?[ap]m)?$"
+_WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+"
 _MOST_LONG_ANSWERS = 15
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\p{L}*\.?"
 _DATE = (
@@ -70,7 +79,17 @@ def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
 
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         columns = read_meanings(table, list(pool.map(judge, frame.columns)), given)
-    return read_blanks(columns, [name for name, role in roles.items() if role != Role.CATEGORY])
+    columns = read_blanks(columns, [name for name, role in roles.items() if role != Role.CATEGORY])
+    if any(column.forms_groups for column in columns):
+        return columns
+    return [replace(column, is_read=_is_prose(frame[column.name], column)) for column in columns]
+
+
+def _is_prose(cells: pl.Series, column: Column) -> bool:
+    if column.role != Role.TEXT or cells.dtype != pl.String:
+        return False
+    sample = sample_of(cells.drop_nulls())
+    return bool(sample.str.count_matches(_WORD).sum() >= 2 * len(sample) > 0)
 
 
 def naming_columns(columns: Iterable[Column]) -> list[str]:
@@ -93,6 +112,10 @@ def _as_given(table: Table, name: str, given: Given, numbers: Numbers | None) ->
     elif role == Role.DATE:
         dates, days = DaysBefore.of(table, name)
         column = Column.measured(name, reason, days, dates)
+    elif role == Role.TEXT:
+        if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+            raise InputError(f"Column {quoted(name)} of {table.name} holds no text.")
+        return Column(name, role, reason, is_read=True)
     elif role == Role.DESCRIBED:
         column = _judge(table, cells, numbers)
         levels = None if column.numbers else column.levels or find_levels(cells)
@@ -213,6 +236,8 @@ def _are_durations(name: str, sample: pl.Series) -> bool:
 
 def _judge_text(table: Table, cells: pl.Series, reason: str | None = None) -> Column:
     name = cells.name
+    if (width := vector_length(cells)) > 1:
+        return Column(name, Role.EMBEDDING, f"vectors of {width:,} numbers")
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return Column(name, Role.TEXT, "not plain values")
     if cells.dtype == pl.Duration:
@@ -246,7 +271,7 @@ def _judge_text(table: Table, cells: pl.Series, reason: str | None = None) -> Co
             "has one value" if distinct else "is empty",
             levels=levels if distinct and levels and levels.keys else None,
         )
-    n_words = np.mean(sample.str.count_matches(r"\S+").to_numpy()) if len(sample) else 0
+    n_words = np.mean(sample.str.count_matches(_WORD).to_numpy()) if len(sample) else 0
     # A closed question has few answers, however long they are.
     is_closed = distinct <= min(_MOST_LONG_ANSWERS, len(text) / 5)
     if (n_words > 5 and not is_closed) or set(name_words(name)[-1:]) & _TEXT_WORDS:

@@ -30,6 +30,7 @@ from coterie.preprocess.encoders.categories import CategoryEncoder, Coding
 from coterie.preprocess.encoders.indicators import Indicators
 from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale
 from coterie.preprocess.encoders.places import Place
+from coterie.preprocess.encoders.texts import Text
 from coterie.preprocess.logs.rollup import Measure, Rollup
 from coterie.preprocess.prepare import Preparation
 from coterie.preprocess.readers import Age, BlankIsZero, DaysBefore, Duration, Ranks
@@ -68,6 +69,7 @@ _RECORDS = {
     "age": _record(Age, "year"),
     "blank_is_zero": _record(BlankIsZero, "unit"),
     "choices": _record(Choices, "name separator keys labels"),
+    "text": _record(Text, "name terms axes model n_features"),
     "place": _record(Place, "latitude longitude axes is_flat spread"),
     "rollup": _record(Rollup, "per measures dates n_days"),
     "rollup_measure": _record(Measure, "name way sources key reader"),

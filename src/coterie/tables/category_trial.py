@@ -29,7 +29,8 @@ def prepare_for(
     """
     prepared = prepare(table, overrides, settings.takes_discrete)
     features = prepared.preparation.categorical
-    if overrides.use_categories or features.all() or not features.any():
+    is_settled = overrides.use_categories or prepared.preparation.has_embedding
+    if is_settled or features.all() or not features.any():
         return prepared, None
     settings = replace(settings, hints_may_be_wrong=False)
     fit = fit_prepared(prepared, settings)

@@ -19,7 +19,7 @@ from coterie.cluster.auto.space import Space
 from coterie.core.arrays import Floats
 from coterie.parallel import map_tasks
 
-USUAL_TOP, EMBEDDING_TOP = 20, 12
+USUAL_TOP = 20
 APART, DOUBT = 0.02, 0.1  # the share of links between such Gaussians, and the chance left to others
 
 
@@ -56,7 +56,7 @@ def chances_of(
 
 def first_top(data: SearchData) -> int:
     """The size at which the merge paths start."""
-    return min(EMBEDDING_TOP if data.is_embedding else USUAL_TOP, _most_groups(data))
+    return min(USUAL_TOP, _most_groups(data))
 
 
 def _most_groups(data: SearchData) -> int:

@@ -41,7 +41,7 @@ class Panel(NamedTuple):
     def probabilities(self, weighting: dict[str, float], told: int | None = None) -> Floats:
         scores = sum(weight * self.measures[name] for name, weight in weighting.items())
         if told is not None:
-            scores = scores - 100 * np.abs(self.measures["log_size"] - np.log(told))
+            scores = scores - np.abs(self.measures["log_size"] - np.log(told))
         odds = np.exp(scores - np.max(scores))
         return odds / odds.sum()
 
@@ -65,14 +65,11 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
     ]
     measures, alike = map_tasks(lambda job: job(), jobs)
     measures["log_size"] = sizes = np.log([one.n_clusters for one in distinct])
-    measures["evenness"] = np.array([_evenness(row, data.core_weights) for row in labels])
     if data.is_embedding:
         # A level that is real comes out much the same at the resolutions around it.
         votes = [len(same) for same in copies.values()]
         peers = np.exp(-20 * (sizes[:, None] - sizes) ** 2) * votes - np.eye(len(sizes))
         measures["steadiness"] = (alike * peers).sum(axis=1) / (peers.sum(axis=1) + 0.1)
-        methods = ([one.method for one in same] for same in copies.values())
-        measures["is_no_community"] = np.array(["graph" not in own for own in methods], float)
     return Panel(distinct, measures, alike)
 
 
@@ -95,6 +92,7 @@ def _of_table(data: SearchData, labels: Ints) -> dict[str, Floats]:
     return {
         **_as_gaussians(data.principal, labels),
         "cut": cut,
+        "evenness": np.array([_evenness(row, data.core_weights) for row in labels]),
         "cut_in_measurements": data.measured_share * cut_alone,
     }
 

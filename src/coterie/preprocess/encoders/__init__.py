@@ -7,6 +7,8 @@ from coterie.preprocess.encoders.indicators import IndicatorEncoder
 from coterie.preprocess.encoders.measurements import MeasurementEncoder
 from coterie.preprocess.encoders.multiple_choice import MultipleChoiceEncoder
 from coterie.preprocess.encoders.places import PlaceEncoder
+from coterie.preprocess.encoders.texts import TextEncoder
+from coterie.preprocess.encoders.vectors import VectorEncoder
 
 # Each takes its pick of the columns that those before it have left. The matrix has this order too.
 ENCODERS: tuple[type[Encoder], ...] = (
@@ -16,4 +18,6 @@ ENCODERS: tuple[type[Encoder], ...] = (
     MultipleChoiceEncoder,
     IndicatorEncoder,
     CategoryEncoder,
+    VectorEncoder,
+    TextEncoder,
 )

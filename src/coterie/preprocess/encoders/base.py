@@ -60,6 +60,7 @@ class Encoder(ABC):
 
     kind: ClassVar[str]  # its name in a saved model
     is_categorical: ClassVar[bool] = False  # its features are flags, which a fit may do without
+    is_embedding: ClassVar[bool] = False  # its features mean something only together, on one scale
 
     @classmethod
     @abstractmethod

@@ -14,11 +14,11 @@ from coterie.cluster.auto.candidates import (
 )
 from coterie.cluster.auto.families.mixtures import ROUND, seed_labels
 from coterie.cluster.auto.space import Space
-from coterie.cluster.communities import merge_down
+from coterie.cluster.communities import join_attached, merge_down
 from coterie.cluster.modularity import communities, neighbor_graph
 from coterie.core.arrays import Ints
 
-RESOLUTIONS = 2.0 ** (np.arange(-6, 11) / 2)
+RESOLUTIONS = 2.0 ** (np.arange(-8, 11) / 2)
 ROUND_ENOUGH = 0.75  # of the rows lie nearest to their own community's centre
 
 
@@ -60,7 +60,8 @@ class Communities(Linked):
             levels.insert(0, labels)
         if sizes.told:
             finer = [labels for labels in levels if labels.max() >= sizes.told - 1]
-            for labels in finer[-3:]:
+            levels += [join_attached(space.neighbors, one, sizes.told) for one in finer[::2]]
+            for labels in finer[-2:]:
                 levels += list(merge_down(space.neighbors, labels, sizes.told))[-1:]
         return [self._candidate(space, labels) for labels in levels]
 

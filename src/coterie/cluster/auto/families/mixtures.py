@@ -52,7 +52,6 @@ class Round(_Modelled):
 
     description = "round groups"
     table_views = "principal", "unskewed", "half_whitened", "directions", "measurements"
-    embedding_views = ("directions",)
 
     def candidates(self, space: Space, sizes: Sizes) -> list[Candidate]:
         if (key := (self, sizes)) not in space.paths:

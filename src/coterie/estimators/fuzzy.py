@@ -34,7 +34,7 @@ class _FuzzyClusterer(Clusterer):
 
     def _most_features(self) -> float:
         """Starting centres are given in the rows' own columns."""
-        return MOST_FEATURES if getattr(self, "init", None) is None else math.inf
+        return MOST_FEATURES if isinstance(getattr(self, "init", ""), str) else math.inf
 
     def _publish(self, result: ClusterResult) -> None:
         super()._publish(result)

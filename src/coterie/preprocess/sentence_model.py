@@ -22,7 +22,7 @@ class SentenceModel:
     def __init__(self, name: str) -> None:
         try:
             import onnxruntime
-            from tokenizers import Tokenizer
+            from tokenizers import Padding, Tokenizer, Truncation
         except ImportError as error:
             raise InputError(f"--text-model needs coterie's `text` extra ({error}).") from error
         network = next(filter(None, (_file(name, one) for one in _NETWORKS)), None)
@@ -35,12 +35,12 @@ class SentenceModel:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # batches run side by side
         try:
-            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+            rules = Tokenizer.from_file(str(tokenizer))
+            rules.padding, rules.truncation = Padding(), Truncation(max_length=_MOST_TOKENS)
+            self._tokenizer = rules.compile()
             self._network = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
         except Exception as error:  # neither library has a common class of errors
             raise InputError(f"The text model {quoted(name)} cannot be read: {error}") from error
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
-        self._tokenizer.enable_padding()
         pooling = _file(name, _POOLING)
         self._pools_first = bool(
             pooling and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")

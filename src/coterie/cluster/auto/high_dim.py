@@ -19,7 +19,7 @@ from coterie.cluster.auto.space import Space
 from coterie.core.arrays import Floats
 from coterie.parallel import map_tasks
 
-USUAL_TOP = 20
+USUAL_TOP, _CLOSEST = 20, 5
 APART, DOUBT = 0.02, 0.1  # the share of links between such Gaussians, and the chance left to others
 
 
@@ -39,15 +39,21 @@ def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
 def chances_of(
     data: SearchData, panel: Panel, weighting: dict[str, float], k: int | None = None
 ) -> Floats:
-    """The ranker's, unless the rows are plainly a mixture of Gaussians that lie apart."""
+    """The ranker's, but communities that lie apart are not merged, nor such Gaussians cut."""
     chances = panel.probabilities(weighting, k)
-    if data.is_embedding or data.flags.any():
+    if data.is_embedding:
+        neighbors = np.ascontiguousarray(data.directions.neighbors[:, :_CLOSEST])
+        cuts = cut_shares(neighbors, np.array([one.core for one in panel.candidates]))
+        sizes = panel.measures["log_size"]
+        chances *= sizes >= sizes[cuts < APART / 4].max(initial=0)
+        return chances / chances.sum()
+    if data.flags.any():
         return chances
     likeliest = panel.measures["bic"].argmax()
     count, core = panel.candidates[likeliest].n_clusters, panel.candidates[likeliest].core
     richer_were_tried = count < 0.7 * max(one.n_clusters for one in panel.candidates)
     if k in (None, count) and richer_were_tried:
-        neighbors = np.ascontiguousarray(data.principal.neighbors[:, :5])
+        neighbors = np.ascontiguousarray(data.principal.neighbors[:, :_CLOSEST])
         if cut_shares(neighbors, core[None])[0] < APART:
             chances *= DOUBT
             chances[likeliest] += 1 - DOUBT

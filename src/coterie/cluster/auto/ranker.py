@@ -26,7 +26,7 @@ from coterie.parallel import map_tasks
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own
 ODDS_PER_AGREEMENT = 40.0  # puts a difference in expected agreement on the scale of the hints
 # Fine groupings come back less often. This costs 0.006 of the score on real tables, and gains 0.03.
-STEADYING = {"log_size": -0.5}
+STEADYING, FEW_GROUPS = {"log_size_beyond_few": -0.5}, 4
 NEGLIGIBLE = 0.03  # nats a row
 _COMPARED_ROWS = 600
 
@@ -65,6 +65,7 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
     ]
     measures, alike = map_tasks(lambda job: job(), jobs)
     measures["log_size"] = sizes = np.log([one.n_clusters for one in distinct])
+    measures["log_size_beyond_few"] = (sizes - np.log(FEW_GROUPS)).clip(0)
     if data.is_embedding:
         # A level that is real comes out much the same at the resolutions around it.
         votes = [len(same) for same in copies.values()]

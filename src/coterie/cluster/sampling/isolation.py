@@ -12,6 +12,7 @@ from coterie.cluster.prototypes.moments import Prototypes
 from coterie.cluster.prototypes.seeding import spread_out
 from coterie.cluster.prototypes.sweep import Tiles
 from coterie.cluster.prototypes.transform import Transform, principal_axes, spreads
+from coterie.cluster.sampling.rare_clusters import LEAST_ROWS
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.variables import dequantized
 from coterie.core.arrays import Bools, Floats, Ints
@@ -98,12 +99,13 @@ class Isolation:
         centers, radii = self.rows[:0], self.weights[:0]
         if most_clusters and SMALL * len(self.rows) >= LEAST_CLUSTER:
             centers, radii = self._small_clusters()
-        if len(radii) > most_clusters:
-            centers, radii = centers[:0], radii[:0]
+        inside = np.linalg.norm(self.rows - centers[:, None], axis=2) <= radii[:, None]
+        # Among many rows, a handful together are odd ones and no cluster.
+        is_cluster = inside.sum(axis=1) >= min(LEAST_ROWS, len(self.rows) / 200)
+        if is_cluster.sum() > most_clusters:
+            inside, is_cluster = inside & False, is_cluster & False
+        centers, radii, apart = centers[is_cluster], radii[is_cluster], inside.any(axis=0)
         found = Fringe(self.view, centers, radii, len(radii))
-        apart = np.zeros(len(self.rows), bool)
-        for center, radius in zip(centers, radii, strict=True):
-            apart |= np.linalg.norm(self.rows - center, axis=1) <= radius
         body = ~apart & ~self._outliers()
         cover, reach = self._cover(body)
         centers, radii = np.vstack([centers, cover]), np.append(radii, reach)

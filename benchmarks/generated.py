@@ -172,3 +172,44 @@ def noise(seed):
     if seed % 4 == 2:
         X = X @ rng.normal(size=(shape[1], shape[1]))
     return Dataset(f"{'uniform' if seed % 2 else 'gaussian'}/{seed}", X, [np.ones(len(X), int)])
+
+
+def easy_table(seed):
+    """Two to eight Gaussians that lie well apart in 4 to 25 columns, some with few rows."""
+    rng = np.random.default_rng([10, seed])
+    k, d = rng.choice([2, 2, 3, 3, 4, 5, 8]), rng.choice([4, 5, 6, 8, 12, 25])
+    y = rng.choice(k, rng.choice([25, 40, 70, 150]) * k, p=rng.dirichlet(np.full(k, 6)))
+    centres = rng.normal(size=(k, d))
+    centres *= rng.uniform(8, 14) / pdist(centres).min()
+    return Dataset(f"easy/{seed}", centres[y] + rng.normal(size=(len(y), d)), [y + 1])
+
+
+def embedded_shapes(seed):
+    """Shapes, turned into six columns."""
+    rng, one = np.random.default_rng([11, seed]), shapes(seed)
+    X = one.X @ np.linalg.qr(rng.normal(size=(6, 2)))[0].T
+    return one._replace(X=X + 0.005 * rng.normal(size=X.shape))
+
+
+def other_units(seed):
+    """Shapes whose two columns are in very different units."""
+    one = shapes(seed)
+    return one._replace(X=one.X * [1, 10 ** np.random.default_rng([12, seed]).uniform(1, 4)])
+
+
+def cloud(seed):
+    """One cloud of 50 to 2,000 rows: correlated, skewed, heavy-tailed, even, rated or counted."""
+    rng = np.random.default_rng([13, seed])
+    n, d = int(50 * 40 ** rng.random()), rng.choice([2, 4, 6, 9, 15, 30])
+    Z = rng.normal(size=(n, d)) @ (np.eye(d) + rng.normal(size=(d, d)) * rng.uniform(0, 0.5))
+    Z /= Z.std(axis=0)
+    kinds = {
+        "gaussian": Z,
+        "skewed": np.exp(0.7 * Z),
+        "heavy": Z / np.sqrt(rng.chisquare(4, (n, 1)) / 4),
+        "even": rng.random((n, d)),
+        "rated": np.round(1.2 * Z).clip(-2, 2),
+        "counted": rng.poisson(3, (n, d)).astype(float),
+    }
+    kind = list(kinds)[seed % len(kinds)]
+    return Dataset(f"{kind}/{seed}", kinds[kind], [np.ones(n, int)])

@@ -26,6 +26,7 @@ SPARE = 0.01  # nats a row that a richer mixture may still gain over the true on
 NEARLY_GAUSSIAN = 0.03  # nats a row, short of the best mixture
 SAME_CORES = 0.7  # the adjusted Rand index of groupings that differ in their borders alone
 ELONGATED = 4.0  # the ratio of variances in a piece of a curve
+ROWS_FOR_A_VOLUME = 300
 MOST_OVERLAP = 0.12
 
 
@@ -69,7 +70,11 @@ def rank_low_dim(
             winner = peaks
         winner = _true_mixture(mixtures, own + alike, likeliest, winner, n) or winner
         if winner is peaks and peaks.n_clusters > 1:
-            winner = _as_gaussians(data, peaks, mixtures) or peaks
+            winner = (
+                _where_sparse(data, peaks, mixtures)
+                or _as_gaussians(data, peaks, mixtures)
+                or peaks
+            )
     if k is None and winner.n_clusters > 1 and _is_one_thing(data, mixtures, has_groups):
         winner = candidates.one_group(data)
     if k is not None and winner.n_clusters != k:
@@ -147,6 +152,16 @@ def _true_mixture(
     fits = otherwise.n_clusters / 2 < best.n_clusters <= 2 * otherwise.n_clusters + 2
     tested = best.n_clusters < 0.85 * mixtures[0].n_clusters  # there were richer ones to try
     return best if tested and settled and fits and best.fit.overlap < MOST_OVERLAP else None
+
+
+def _where_sparse(
+    data: SearchData, peaks: Candidate, mixtures: list[Candidate]
+) -> Candidate | None:
+    """Among few rows in three dimensions, a density misses valleys that a mixture still sees."""
+    if data.principal.features < 3 or len(data.X) >= ROWS_FOR_A_VOLUME:
+        return None
+    finer = [one for one in mixtures if 1 <= one.n_clusters / peaks.n_clusters <= 2]
+    return max(finer, key=lambda one: one.fit.icl, default=None)
 
 
 def _as_gaussians(

@@ -1,0 +1,116 @@
+"""Plain tables get the verdict that anyone would give."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+
+from coterie import AutoCluster, fit_table
+from coterie.cluster.structure.valleys import valley_evidence
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+def through_a_table(X):
+    return fit_table(pl.DataFrame(X, orient="row"))
+
+
+def bent(rng):
+    along = rng.random(300)
+    return np.c_[along, along**2] + rng.normal(0, 0.01, (300, 2))
+
+
+CLOUDS = {
+    "heavy tails": lambda rng: rng.normal(size=(800, 2)) / np.sqrt(rng.chisquare(3, (800, 1))),
+    "heavy tails in many columns": lambda rng: (
+        rng.normal(size=(800, 7)) / np.sqrt(rng.chisquare(3, (800, 1)))
+    ),
+    "a curve": bent,
+    "independent flags": lambda rng: rng.integers(2, size=(600, 6)),
+    "counts, many of them zero": lambda rng: (
+        rng.poisson(2, (800, 5)) * rng.integers(2, size=(800, 5))
+    ),
+    "independent categories": lambda rng: rng.choice(["ash", "elm", "oak"], (400, 2)),
+    "one rating": lambda rng: rng.integers(1, 8, (400, 1)),
+    "skewed amounts": lambda rng: rng.lognormal(size=(800, 5)),
+}
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+def test_one_cloud_has_no_groups_and_no_stability(name, rng):
+    grouping = through_a_table(CLOUDS[name](rng))
+    assert grouping.n_clusters == 1
+    assert grouping.summary["stability"] is None
+
+
+@pytest.mark.parametrize("columns", [10, 50])
+def test_one_column_with_a_gap_is_enough(columns, rng):
+    y, X = np.arange(600) % 2, rng.normal(size=(600, columns))
+    X[:, 3] += 9 * y
+    assert adjusted_rand_score(y, through_a_table(X).labels) == 1
+
+
+def test_components_keep_their_scale():
+    X, y = make_blobs(400, 40, centers=5, random_state=0)
+    assert adjusted_rand_score(y, through_a_table(PCA(15).fit_transform(X)).labels) == 1
+
+
+def test_shapes_are_found_beside_noise_and_in_other_units(rng):
+    X, y = make_moons(800, noise=0.05, random_state=0)
+    for rows in (np.c_[X, rng.normal(size=(800, 5))], X * [1, 300]):
+        assert adjusted_rand_score(y, AutoCluster().fit_predict(rows)) > 0.98
+
+
+@pytest.mark.parametrize(("columns", "size"), [(5, 10), (9, 25)])
+def test_a_small_group_that_lies_apart_is_kept(columns, size, rng):
+    y = np.append(np.arange(900) % 3, np.full(size, 3))
+    X = 12 * np.eye(4, columns)[y] + rng.normal(size=(len(y), columns))
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
+
+
+def test_hundreds_of_groups_are_found_beyond_the_first_sample():
+    X, y = make_blobs(12_000, 8, centers=600, center_box=(-25, 25), random_state=0)
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.98
+
+
+def test_a_few_odd_rows_leave_a_cloud_whole(rng):
+    X = rng.normal(size=(900, 5))
+    X[:9] += 3.5
+    assert len(set(AutoCluster().fit_predict(X)[9:])) == 1
+
+
+@pytest.mark.parametrize("columns", [2, 6])
+def test_scattered_rows_are_outliers_with_little_confidence(columns, rng):
+    y = np.arange(900) % 3
+    X = 10 * np.eye(3, columns)[y] + rng.normal(size=(900, columns))
+    scatter = rng.uniform(25, 90, (12, columns)) * rng.choice([-1, 1], (12, columns))
+    model = AutoCluster().fit(np.r_[X, scatter])
+    assert model.n_clusters_ == 3
+    assert adjusted_rand_score(y, model.labels_[:900]) == 1
+    assert model.outliers_[900:].all()
+    assert model.outliers_[:900].mean() < 0.01
+    assert model.assign(scatter).confidence.max() <= 0.2
+
+
+def test_stability_is_the_agreement_of_whole_searches_and_none_with_hints():
+    X, _ = make_blobs(300, 5, centers=4, cluster_std=3.5, random_state=3)
+    model, rng = AutoCluster(6).fit(X), np.random.default_rng(0)
+    again = [
+        adjusted_rand_score(
+            model.labels_[rows], AutoCluster(6, random_state=seed).fit_predict(X[rows])
+        )
+        for seed, rows in enumerate(rng.permutation(300)[:285] for _ in range(6))
+    ]
+    assert model.stability_ == pytest.approx(np.mean(again), abs=0.15)
+    assert model.stability_ < 0.95
+    assert AutoCluster().fit(X, cannot_link=[(0, 1)]).stability_ is None
+
+
+def test_a_gap_is_a_valley_and_a_long_tail_is_none(rng):
+    assert valley_evidence(np.append(rng.normal(size=500), rng.normal(12, 1, 12))) > 7
+    assert valley_evidence(rng.standard_cauchy(512)) < 7

@@ -15,6 +15,7 @@ from coterie.tables.fit import Fit
 _MOST_ALTERNATIVES = 3
 # In log odds: a candidate is plausible unless the winner is five times as likely.
 _PLAUSIBLE = 1.6
+FIRM, FAIRLY_FIRM = 0.9, 0.7  # benchmarks/verdicts.py measures how often the first holds
 _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
 _LEFT_OUT = {
     Role.CATEGORY: "left out; describes groups",
@@ -73,7 +74,7 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
     sentences = [f"Method: {method}{metric}."]
     if stability is not None and n_groups > 1:
         firmness = (
-            "firm" if stability >= 0.9 else "fairly firm" if stability >= 0.7 else "tentative"
+            "firm" if stability >= FIRM else "fairly firm" if stability >= FAIRLY_FIRM else "tentative"
         )
         sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
     return " ".join(sentences)

@@ -95,3 +95,37 @@ def test_it_says_when_it_is_settled_and_runs_out_of_questions():
         assert len(answer(session, y, 1).answers_) < 100
     assert session.settled_
     assert adjusted_rand_score(y, session.labels_) == 1
+
+
+def table_with_a_telling_column(n, seed):
+    """Six columns share two plain clusters, but the classes follow a seventh."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n, 10))
+    X[:, :6] += 4 * rng.integers(2, size=(n, 1))
+    return X, (X[:, 7] > 0).astype(int)
+
+
+def test_answers_teach_which_column_matters_also_for_new_rows():
+    (X, y), (new, classes) = (table_with_a_telling_column(400, seed) for seed in (0, 1))
+    session = answer(ActiveSession(X), y, 50)
+    assert adjusted_rand_score(y, session.labels_) > 0.75
+    assert adjusted_rand_score(classes, session.result_.assigner.assign(new).labels) > 0.65
+
+
+def test_hints_that_a_table_keeps_anyway_change_nothing():
+    X, y = make_blobs(600, 10, centers=9, random_state=0)
+    hints = {"must_link": [np.flatnonzero(y == 0)[:2]], "cannot_link": [[0, (y != y[0]).argmax()]]}
+    np.testing.assert_array_equal(
+        AutoCluster().fit_predict(X, **hints), AutoCluster().fit_predict(X)
+    )
+
+
+def test_a_surprise_withdraws_the_advice_to_stop():
+    session = answer(ActiveSession(BLOBS), BLOB, 8)
+    assert not session.settled_
+    assert answer(session, BLOB, 16).settled_
+    i, j = session.ask()
+    session.tell(i, j, BLOB[i] != BLOB[j])
+    assert not session.settled_
+    session.undo()
+    assert session.settled_

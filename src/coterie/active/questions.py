@@ -19,7 +19,7 @@ class Question(NamedTuple):
     first: int  # input rows
     second: int
     kind: str  # "split", "join", "move" or "border"
-    worth: float  # roughly, the expected gain in the adjusted Rand index
+    worth: float  # roughly, the share of the doubt about the groups that its answer removes
 
 
 class Asker:

@@ -7,21 +7,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from coterie.active.afcc import afcc_question
+from coterie.active.anchors import AnchorAsker
 from coterie.active.answers import Knowledge, Said
 from coterie.active.questions import Asker, Question
-from coterie.cluster.assignment import Assignment
+from coterie.active.settling import is_settled
+from coterie.cluster.assignment import Assignment, compacted
 from coterie.cluster.auto.fit import auto_result, solver_for
+from coterie.cluster.auto.learning.hinted import Hinted
 from coterie.cluster.result import ClusterResult
 from coterie.cluster.sampling.distinct import distinct_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.core.finite import check_range
+from coterie.core.lazy import lazy
 from coterie.core.parameters import check_choice, check_n_clusters
 from coterie.core.wording import InputError
+from coterie.hints import Hints
 from coterie.parallel import thread_limit
 from coterie.parallel.distributed import is_dask
 
 STRATEGIES = ("explore", "afcc")
-WORTH_ASKING = 0.002  # the expected gain in the adjusted Rand index below which it is settled
+_REMEMBERED_STAGES, _ROWS_APART = 40, 20
 
 
 class ActiveSession:
@@ -33,7 +38,7 @@ class ActiveSession:
     ----------
     X : matrix of numbers
     strategy : {"explore", "afcc"}
-        "explore" tests whether clusters should be split or joined, and then settles borders.
+        "explore" asks what tells most about the groups as a whole.
         "afcc" asks only at the border of the least well-defined fuzzy cluster.
     answers : list of (row, row, together)
         Earlier answers to go on from.
@@ -72,10 +77,11 @@ class ActiveSession:
         self._X = _own_matrix(X)
         self._result: ClusterResult | None = None
         self._next: list[Question | None] = []
+        self._stages: dict[tuple[Said, ...], Hinted] = {}
         with thread_limit(n_jobs):
             self._distinct = distinct = distinct_rows(self._X)
             self._k = check_n_clusters(n_clusters, len(self._X), len(distinct.first)) or 1
-            self._remember([self._checked(*answer) for answer in answers])
+            self.restart(answers)
             self._solver = solver_for(self._X, distinct, n_clusters, random_state, scale)
             self._probe = distinct.first[self._solver.search.sample[self._solver.editor.probe]]
 
@@ -110,18 +116,31 @@ class ActiveSession:
         """The next question, with its `kind` ("split", "join", "move" or "border") and `worth`."""
         if not self._next:
             with thread_limit(self._n_jobs):
-                self._next.append(self._choose(self._strategy))
+                self._next.append(self._choose())
         return self._next[0]
 
     @property
     def settled_(self) -> bool:
-        """Whether more questions are unlikely to change more than a row or two."""
-        if self._strategy == "explore":
-            question = self.question_
-        else:
-            with thread_limit(self._n_jobs):
-                question = self._choose("explore")
-        return question is None or question.kind == "border" or question.worth < WORTH_ASKING
+        """Whether the groups have foreseen the latest answers, and stood through many."""
+        if self.question_ is None:
+            return True
+        firm = tuple(one for one in self._known.answers if one.together is not None)
+        with thread_limit(self._n_jobs):
+            return is_settled(firm, self._stage)
+
+    def sketch(self) -> tuple[Ints, Ints, Floats]:
+        """Some rows, their groups, and how many rows each stands for, without placing all rows.
+
+        The rows are always the same, and questions are about them. Group numbers are arbitrary.
+        """
+        rows, weights, apart = self._sample
+        with thread_limit(self._n_jobs):
+            labels = self._solver.hinted(self._known.hints).labels
+        return rows, compacted(np.append(labels, labels.max() + 1 + apart)), weights
+
+    def restart(self, answers: Any) -> None:
+        """Put these answers in the place of all earlier ones."""
+        self._remember([self._checked(*answer) for answer in answers])
 
     def ask(self) -> tuple[int, int] | None:
         """The positions of two rows, or None once nothing is left to ask."""
@@ -135,6 +154,14 @@ class ActiveSession:
         sets of rows than `n_clusters` raises `ValueError`. Neither changes anything.
         """
         self._remember([*self._known.answers, self._checked(i, j, together)])
+
+    def allows(self, i: int, j: int, together: bool | None) -> bool:
+        """Whether `tell` would take this answer."""
+        try:
+            self._knowing([*self._known.answers, self._checked(i, j, together)])
+        except InputError:
+            return False
+        return True
 
     def undo(self) -> Said | None:
         """Take back the last answer and return it; None if there is none."""
@@ -150,23 +177,52 @@ class ActiveSession:
             raise InputError(f"An answer must be True, False or None, not {together!r}.")
         return Said(int(i), int(j), None if together is None else bool(together))
 
-    def _remember(self, answers: list[Said]) -> None:
+    def _knowing(self, answers: list[Said]) -> Knowledge:
         known = Knowledge(self._distinct.inverse, answers, self._trusted)
         known.hints.check_room(len(self._X), self._k)
-        self._known, self._result, self._next = known, None, []
+        return known
 
-    def _choose(self, strategy: str) -> Question | None:
+    def _remember(self, answers: list[Said]) -> None:
+        self._known, self._result, self._next = self._knowing(answers), None, []
+
+    def _stage(self, answers: tuple[Said, ...]) -> Hinted:
+        if answers not in self._stages:
+            is_now = len(answers) == len(self._known.answers) - len(self._known.unsure)
+            known = self._known if is_now else self._knowing(list(answers))
+            self._stages = dict(list(self._stages.items())[-_REMEMBERED_STAGES:])
+            self._stages[answers] = self._solver.hinted(known.hints)
+        return self._stages[answers]
+
+    @lazy
+    def _sample(self) -> tuple[Ints, Floats, Ints]:
+        """The probe and some rows of each cluster that it misses; weights; those clusters."""
+        with thread_limit(self._n_jobs):
+            first = self._solver.answer(Hints.check(self._distinct.inverse)).assignment.labels
+        sizes = np.bincount(first)
+        missed = np.setdiff1d(np.flatnonzero(sizes), first[self._probe])
+        extra = [np.flatnonzero(first == cluster)[:_ROWS_APART] for cluster in missed]
+        rows = np.concatenate([self._probe, *extra])
+        weights = sizes[first[rows]] / np.bincount(first[rows])[first[rows]]
+        return rows, weights, first[rows[len(self._probe) :]]
+
+    @lazy
+    def _anchor_asker(self) -> AnchorAsker | None:
+        learner = self._solver.learner
+        return None if learner is None else AnchorAsker(learner, self._probe)
+
+    def _choose(self) -> Question | None:
         if len(self._probe) < 2 or self._solver.search.k == 1:
             return None
         if self._known.hints.most_clusters(len(self._X)) == self._k:
             return None  # no two more rows could be together
-        editor = self._solver.editor
-        evidence = editor.weigh(self._known.hints, self._X)
-        draft = editor.revise(evidence)
-        if strategy == "afcc":
+        hinted = self._solver.hinted(self._known.hints)
+        editor, evidence, draft = hinted.editor, hinted.evidence, hinted.draft
+        if self._strategy == "afcc":
             return afcc_question(
                 self._X, self._probe, int(np.count_nonzero(draft.sizes)), self._known
             )
+        if self._anchor_asker and (found := self._anchor_asker.question(hinted, self._known)):
+            return found
         asker = Asker(editor, self._probe, draft, self._known)
         questions = (asker.about_structure(evidence), asker.about_border())
         return max(filter(None, questions), key=lambda question: question.worth, default=None)

@@ -13,9 +13,11 @@ from coterie.cluster.assignment import (
     cluster_means,
     numbering,
 )
-from coterie.cluster.auto.candidates import Candidate, Placer, by_neighbors, labelled
+from coterie.cluster.auto.candidates import Candidate, Placer, by_neighbors
 from coterie.cluster.auto.data import threads_for
 from coterie.cluster.auto.edits import Editor
+from coterie.cluster.auto.learning.hinted import Hinted
+from coterie.cluster.auto.learning.learner import Learner
 from coterie.cluster.auto.search import Search
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Bools, Floats, Ints
@@ -45,11 +47,21 @@ class Solver:
         self._rows = take_rows(X, distinct.first)
         with threads_for(self._rows):
             self.search = Search(self._rows, distinct.weights, k, rng, scale)
+        self._hinted: tuple[Hints, Hinted] | None = None
         self._placed: tuple[object, Composed, Assignment, Bools] | None = None
 
     @lazy
     def editor(self) -> Editor:
         return Editor(self.search)
+
+    @lazy
+    def learner(self) -> Learner | None:
+        return Learner(self.editor) if self.search.data.is_high_dim else None
+
+    def hinted(self, hints: Hints) -> Hinted:
+        if self._hinted is None or self._hinted[0] is not hints:
+            self._hinted = hints, Hinted(self.editor, self.learner, hints, self.X)
+        return self._hinted[1]
 
     def answer(self, hints: Hints) -> Answer:
         base, ranked = self._ranked(hints)
@@ -85,15 +97,9 @@ class Solver:
     def _ranked(self, hints: Hints) -> tuple[Candidate, list[Candidate]]:
         if not len(hints):
             return self.search.ranked[0], self.search.ranked
-        editor = self.editor
-        evidence = editor.weigh(hints, self.X)
-        revision = editor.revise(evidence).revision
-        winner = base = editor.candidates[revision.base]
-        if revision.edits:
-            words = f"{base.description}, revised by the hints"
-            winner = labelled(
-                self.search.data, base.method, words, editor.searched_labels(revision)
-            )
+        editor, hinted = self.editor, self.hinted(hints)
+        evidence, revision = hinted.evidence, hinted.draft.revision
+        base, winner = editor.candidates[revision.base], hinted.winner()
         scores = editor.prior + evidence.score(evidence.panel)
         lead = max(scores.max(), scores[revision.base] + len(revision.edits))
         rivals = (
@@ -105,7 +111,7 @@ class Solver:
 
     def _place(self, winner: Candidate) -> tuple[Composed, Assignment, Bools]:
         """The winner's model, and its assignment of the distinct rows."""
-        key = winner.labels.tobytes(), winner.description
+        key = winner.labels.tobytes(), winner.description, winner.space
         if self._placed is None or self._placed[0] != key:
             assigner = self._assigner(winner)
             self._placed = key, assigner, *assigner.assign_and_flag(self._rows)

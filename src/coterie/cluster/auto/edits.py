@@ -13,18 +13,20 @@ from coterie.cluster.assignment import cluster_means, compacted
 from coterie.cluster.auto.parts import Parts, find_parts
 from coterie.cluster.auto.search import Search
 from coterie.cluster.auto.space import nearest_others
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.jit import kernel
 from coterie.core.lazy import lazy
-from coterie.hints import HINT_DOUBT, Hints
+from coterie.hints import Hints
 from coterie.parallel import map_tasks
 
-# Charges, in log odds. One hint is worth 3.9, so it can split off a part that few links hold, but
+# Charges, in log odds. One hint is worth 3.2, so it can split off a part that few links hold, but
 # it takes two to join clusters that no links connect. One wrong hint then does little harm.
 SPLIT, MOVE, JOIN = 1.5, 2.5, 4.0
 CUT, PULL = 8.0, 4.0  # times the root of the share of links that an edit cuts, and that it joins
 SOURCE_DOUBT, SLIVER = 0.25, 0.3  # for a part from an unlikely candidate, and for a small one
-PRIOR_WEIGHT = 0.5  # of a candidate's evidence against hints
+PRIOR_WEIGHT, SHAPE_PRIOR_WEIGHT = 0.5, 0.25  # of a candidate's evidence against hints
+# The chance that a hint is wrong starts low, and rises with the share that no edit can mend.
+LEAST_DOUBT, MOST_DOUBT, DOUBT_PER_BROKEN, ASSUMED_KEPT = 0.04, 0.3, 1.0, 5
 BASES = 3  # candidates that are tried with edits, beside the one that wins without hints
 PROBE_ROWS, NEIGHBORS = 1500, 6
 VOTERS = 8  # the likeliest candidates, whose agreement makes a row sure
@@ -63,10 +65,13 @@ class Evidence(NamedTuple):
     ends: Ints
     weights: Floats  # log odds in favour of together; negative for apart
 
+    def broken(self, labels: Ints) -> Bools:
+        together = labels[..., self.ends[:, 0]] == labels[..., self.ends[:, 1]]
+        return together != (self.weights > 0)
+
     def score(self, labels: Ints) -> Floats:
         """Minus the weight of the hints that each grouping breaks."""
-        together = labels[..., self.ends[:, 0]] == labels[..., self.ends[:, 1]]
-        return -((together != (self.weights > 0)) @ np.abs(self.weights))
+        return np.asarray(self.broken(labels) @ -np.abs(self.weights))
 
 
 @dataclass(frozen=True)
@@ -115,6 +120,10 @@ def _add_hints(parts: Parts, evidence: Evidence, labels: Ints, odds: Floats) -> 
             odds[part, target] -= left_behind
 
 
+def _weighed(plain: Evidence, doubt: float) -> Evidence:
+    return plain._replace(weights=2 * np.arctanh((1 - 2 * doubt) * plain.weights))
+
+
 class Editor:
     """Works on a probe: a share of the search's core, with a neighbour graph of its own."""
 
@@ -123,7 +132,7 @@ class Editor:
         # The single group comes first, so that whole clusters are its parts.
         self.candidates = sorted(search.widened, key=lambda one: one.n_clusters > 1)
         self.evidence = np.array([one.evidence for one in self.candidates])
-        self._all_labels = np.array(map_tasks(lambda one: one.labels, self.candidates), np.int16)
+        self.all_labels = np.array(map_tasks(lambda one: one.labels, self.candidates), np.int16)
         count = min(PROBE_ROWS, len(data.core))
         drawn = np.random.default_rng(0).permutation(len(data.core))[:count]
         self.probe = data.core[np.sort(drawn)]
@@ -137,10 +146,10 @@ class Editor:
         self._reach = np.linalg.norm(everywhere - everywhere[around[:, :3][:, -1]], axis=1)
 
     def searched_labels(self, revision: Revision) -> Ints:
-        return compacted(revision.labels(self._all_labels))
+        return compacted(revision.labels(self.all_labels))
 
     def panel_at(self, rows: Ints) -> Ints:
-        return self._all_labels.take(rows, axis=1)
+        return self.all_labels.take(rows, axis=1)
 
     def _sureness(self, neighbors: Ints) -> Floats:
         """For each row of the field, how often likely candidates put its neighbours with it."""
@@ -150,12 +159,25 @@ class Editor:
             return np.ones(len(data.X))
         agree = [
             (labels[neighbors] == labels[:, None]).mean(axis=1)
-            for labels in self._all_labels[likely]
+            for labels in self.all_labels[likely]
         ]
         return np.average(agree, axis=0, weights=np.exp(self.evidence[likely] / 2))
 
-    def weigh(self, hints: Hints, X: Floats) -> Evidence:
-        """A hint on a border says little about whole clusters; one in an outpost, nothing."""
+    def judge(self, hints: Hints, X: Floats) -> tuple[Evidence, Draft]:
+        """Revise, see how many plain hints are still broken, and revise again."""
+        plain = self._plainness(hints, X)
+        draft = self.revise(evidence := _weighed(plain, LEAST_DOUBT))
+        says = (evidence.weights / np.log(1 / LEAST_DOUBT - 1)) ** 2
+        broken = evidence.broken(draft.revision.labels(evidence.panel)) @ says
+        if broken:
+            doubt = LEAST_DOUBT + DOUBT_PER_BROKEN * broken / (says.sum() + ASSUMED_KEPT)
+            draft = self.revise(evidence := _weighed(plain, min(doubt, MOST_DOUBT)))
+        return evidence, draft
+
+    def _plainness(self, hints: Hints, X: Floats) -> Evidence:
+        """With weights of at most 1. A hint on a border says little about whole clusters, and one
+        in an outpost says nothing.
+        """
         hints = hints.some(JUDGING_HINTS)
         rows, ends, together = (
             self.search.nearest_searched(X[hints.rows]),
@@ -164,12 +186,10 @@ class Editor:
         )
         inside = (~self.search.is_apart(X[hints.rows]))[ends].all(axis=1)
         ends, together = ends[inside], together[inside]
-        doubt = HINT_DOUBT + (0.5 - HINT_DOUBT) * (1 - self.sureness[rows][ends].prod(axis=1))
         # Neighbours mostly belong together wherever the borders run, so that is no news.
         first, second = self.search.data.principal.all_rows[rows[ends.T]]
         close = np.linalg.norm(first - second, axis=1) <= self._reach[rows[ends]].sum(axis=1)
-        doubt = np.where(close & together, 0.5, doubt)
-        weights = np.log((1 - doubt) / doubt).clip(1e-3)
+        weights = (self.sureness[rows][ends].prod(axis=1) * ~(close & together)).clip(5e-4)
         return Evidence(self.panel_at(rows), ends, np.where(together, weights, -weights))
 
     @lazy
@@ -178,17 +198,30 @@ class Editor:
         prior = PRIOR_WEIGHT * self.evidence
         if self.search.data.is_high_dim:
             return prior
-        # Any fine grouping keeps cannot-links, so its further clusters cost what splits would.
         counts = np.array([one.n_clusters for one in self.candidates])
+        # One group keeps every must-link, so a single hint must not be able to buy it.
+        prior = np.where(counts > 1, SHAPE_PRIOR_WEIGHT * self.evidence, prior)
+        # Any fine grouping keeps cannot-links, so its further clusters cost what splits would.
         return prior - SPLIT * (counts - self.search.ranked[0].n_clusters).clip(0)
+
+    @lazy
+    def _allowed_prior(self) -> Floats:
+        allowed = [self.search.k in (None, one.n_clusters) for one in self.candidates]
+        return np.where(allowed, self.prior, -np.inf)
+
+    @property
+    def unhinted(self) -> int:
+        return int(self._allowed_prior.argmax())
+
+    def n_labels(self, revision: Revision) -> int:
+        targets = (edit.target + 1 for edit in revision.edits)
+        return max([self.candidates[revision.base].n_clusters, *targets])
 
     def revise(self, evidence: Evidence) -> Draft:
         """The best of a few likely candidates, each after the edits that the hints pay for."""
-        prior = self.prior
-        if (k := self.search.k) is not None:
-            prior = np.where([one.n_clusters == k for one in self.candidates], prior, -np.inf)
+        prior = self._allowed_prior
         scores = prior + evidence.score(evidence.panel)
-        unhinted, leaders = int(prior.argmax()), np.argsort(-scores, kind="stable")[:BASES]
+        unhinted, leaders = self.unhinted, np.argsort(-scores, kind="stable")[:BASES]
         best, most = self.draft(Revision(unhinted)), -np.inf
         for base in dict.fromkeys([unhinted, *leaders.tolist()]):
             if prior[base] > most:  # else not even keeping every hint could make it win
@@ -214,10 +247,7 @@ class Editor:
             self._drafts[revision] = self._drafts.pop(revision)
         else:
             labels = revision.labels(self.panel)
-            count = max(
-                [self.candidates[revision.base].n_clusters, *(e.target + 1 for e in revision.edits)]
-            )
-            parts = find_parts(self.panel, labels, self.neighbors, count + 1)
+            parts = find_parts(self.panel, labels, self.neighbors, self.n_labels(revision) + 1)
             self._drafts[revision] = Draft(revision, labels, parts, self._charges(labels, parts))
             if len(self._drafts) > _REMEMBERED_DRAFTS:
                 del self._drafts[next(iter(self._drafts))]

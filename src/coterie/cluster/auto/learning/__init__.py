@@ -1,0 +1,1 @@
+"""What hints teach about the rows of a table that they do not name. See docs/questions.md."""

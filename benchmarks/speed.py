@@ -2,10 +2,13 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 from datasets import parser, random_hints, suite
 from peers import FIT_SCRIPT, hdbscan, k_means
 from sklearn.datasets import make_blobs
@@ -110,7 +113,41 @@ def questions(_):
             times.append(time.perf_counter() - start)
         notes.append(
             f"Next question, 100,000 x {features}: {seconds(np.mean(times))}, "
-            f"1/{first / np.mean(times):.0f} of the first fit (target 1/50)"
+            f"1/{first / np.mean(times):.0f} of the first fit (target 1/20)"
+        )
+    return notes
+
+
+def question_page(_):
+    from coterie.io.read import read_table
+    from coterie.preprocess.prepare import prepare
+    from coterie.tables.conversation import Conversation
+    from coterie.tables.settings import Settings
+    from coterie.web import listen
+
+    notes = []
+    for features in (2, 8):
+        X, y = blobs(100_000, features)
+        with tempfile.TemporaryDirectory() as folder:
+            table = Path(folder) / "table.csv"
+            pl.DataFrame(X, orient="row").write_csv(table)
+            first = best_time(lambda table=table: coterie.fit_table(table))
+            talk = Conversation(prepare(read_table(table)), Settings(), Path(folder) / "hints.csv")
+            server, address = listen(talk)
+            client, times = server.app.test_client(), []
+            client.get(address)
+            for _ in range(50):
+                reply = {
+                    "turn": talk.turn,
+                    "reply": "different" if np.ptp(y[talk.pair]) else "same",
+                }
+                start = time.perf_counter()
+                client.post(address.replace("?", "reply?"), data=reply, follow_redirects=True)
+                times.append(time.perf_counter() - start)
+            server.server_close()
+        notes.append(
+            f"Next page, 100,000 x {features}: {seconds(np.median(times))}, "
+            f"1/{first / np.median(times):.0f} of the first fit (target 1/20)"
         )
     return notes
 
@@ -133,7 +170,9 @@ def command_line(data):
 
 
 def main():
-    parts = {part.__name__: part for part in (peaks, fuzzy, auto, questions, command_line)}
+    parts = {
+        part.__name__: part for part in (peaks, fuzzy, auto, questions, question_page, command_line)
+    }
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=parts, nargs="+")
     options = arguments.parse_args()

@@ -105,15 +105,13 @@ def test_it_says_when_to_stop(tmp_path, hints):
     assert 1 <= len(relations(hints)) <= 3
 
 
-@pytest.mark.parametrize(("strategy", "advised"), [("explore", True), ("afcc", False)])
-def test_advice_to_stop_needs_answers_and_an_estimate(table, hints, strategy, advised):
-    advice = "unlikely to move"
+def test_advice_to_stop_needs_answers(table, hints):
+    advice = "you can stop"
     assert advice not in run("ask", table, "--hints", hints, input="")
     relation = ["same", "different", "different"]
     lines = [[f"C{i:03}", f"C{i + 3 + k:03}", relation[k]] for i in range(1, 60) for k in range(3)]
     save(hints, [["a", "b", "relation"], *lines])
-    printed = run("ask", table, "--hints", hints, "--strategy", strategy, input="")
-    assert (advice in printed) == advised
+    assert advice in run("ask", table, "--hints", hints, input="")
 
 
 def test_answers_that_cannot_be_kept_are_counted(table, hints):

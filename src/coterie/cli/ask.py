@@ -46,7 +46,7 @@ def ask(
     from coterie.cli.progress import working
     from coterie.cli.questions import ask_in_terminal
     from coterie.cli.summary import print_written
-    from coterie.io.hints_file import check_hints_name
+    from coterie.io.hints.file import check_hints_name
     from coterie.io.read import read_table
     from coterie.io.table import Reading, take_options
     from coterie.io.write import check_format, check_outputs, write_files
@@ -83,10 +83,16 @@ def ask(
         else:
             ask_in_terminal(conversation)
 
-    results, sizes = conversation.results, conversation.sizes
+    conversation.refresh()
+    terminal.section(
+        f"Another program dropped these answers from {hints}. To keep them, add them to it",
+        conversation.lost_lines(),
+    )
+    results = conversation.results
+    sizes = results.tally(0).sizes.tolist()
     if output is not None:
         write_files([(output, results.writer(output))], [table, hints])
-    terminal.heading(f"{read.name}: {conversation.status}.")
+    terminal.heading(f"{read.name}: {conversation.final_status()}.")
     terminal.grid(
         ([f"Group {k}", counted(n, "row"), percent(n / sum(sizes))] for k, n in enumerate(sizes)),
         right=[1, 2],

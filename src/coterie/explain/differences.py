@@ -8,11 +8,11 @@ import numpy as np
 from coterie.core.wording import printable
 from coterie.io.ids import RowIds
 from coterie.io.spelling import as_text, loose_keys
-from coterie.preprocess.columns import Column
+from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.prepare import Prepared
 
 _MOST_COLUMNS = 20
-_LONGEST_CELL = 80
+_LONGEST_TEXT = 2000
 # In standard deviations of the column.
 _DIFFERS, _DIFFERS_A_LOT = 0.5, 1.0
 
@@ -32,20 +32,24 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Contrast:
-    """All text is printable. `n_hidden` counts the columns that there was no room for."""
+    """All text is printable. `others` has the columns that there was no room for in `lines`."""
 
     names: list[str]
     lines: list[Line]
-    n_hidden: int
+    others: list[Line]
 
 
 def contrast(prepared: Prepared, rows: list[int]) -> Contrast:
-    """The columns keep their order. Of many, those that differ most are shown."""
+    """The columns keep their order. Of many, names, notes and those that differ most lead."""
     columns = [column for column in prepared.columns if column.name != prepared.id_column]
     lines = [_line(prepared, column, rows) for column in columns]
-    shown = sorted(sorted(range(len(lines)), key=lambda i: -lines[i].gap)[:_MOST_COLUMNS])
+    ranked = sorted(
+        range(len(lines)),
+        key=lambda i: (columns[i].role not in (Role.TEXT, Role.ID), -lines[i].gap),
+    )
+    parts = ranked[:_MOST_COLUMNS], ranked[_MOST_COLUMNS:]
     names = RowIds(prepared.table, prepared.id_column).captions(rows)
-    return Contrast(names, [lines[i] for i in shown], len(lines) - len(shown))
+    return Contrast(names, *([lines[i] for i in sorted(part)] for part in parts))
 
 
 def _line(prepared: Prepared, column: Column, rows: list[int]) -> Line:
@@ -53,7 +57,7 @@ def _line(prepared: Prepared, column: Column, rows: list[int]) -> Line:
     if numbers := prepared.features.numbers.get(column.name):
         encoder = prepared.preparation.encoder_of[column.name]
         gap = float(np.nan_to_num(np.ptp(encoder.standardized(column.name, numbers.values[rows]))))
-    elif column.levels and loose_keys(cells).drop_nulls().n_unique() == 2:
+    elif loose_keys(cells).drop_nulls().n_unique() == 2:
         gap = _DIFFERS
-    a, b = (printable((cell or "").strip() or "(empty)", _LONGEST_CELL) for cell in as_text(cells))
-    return Line(printable(column.name, 40), a, b, gap)
+    a, b = (printable((cell or "").strip() or "(empty)", _LONGEST_TEXT) for cell in as_text(cells))
+    return Line(printable(column.name, _LONGEST_TEXT), a, b, gap)

@@ -74,7 +74,11 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
     sentences = [f"Method: {method}{metric}."]
     if stability is not None and n_groups > 1:
         firmness = (
-            "firm" if stability >= FIRM else "fairly firm" if stability >= FAIRLY_FIRM else "tentative"
+            "firm"
+            if stability >= FIRM
+            else "fairly firm"
+            if stability >= FAIRLY_FIRM
+            else "tentative"
         )
         sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
     return " ".join(sentences)

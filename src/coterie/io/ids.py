@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -35,7 +36,9 @@ class RowIds:
     def unique(self, rows: list[int]) -> list[str]:
         """Names that `locate` leads back to these rows: a row with a repeated ID goes by place."""
         names = self.of(rows)
-        matches = _matches(self._all(), pl.Series(names))
+        if self.column is None:
+            return names
+        matches = _matches(self._all, pl.Series(names))
         return [
             name if found == [row] else self.table.place(row)
             for name, found, row in zip(names, matches, rows, strict=True)
@@ -45,23 +48,27 @@ class RowIds:
         name = self.of([row])[0]
         return f"row {name}" if self.column is None else quoted(name)
 
-    def locate(self, names: pl.Series, places: list[str]) -> list[int]:
-        """The position of each named row. `places` says where each name stands, for errors."""
-        known = self._all()
+    def matching(self, names: pl.Series) -> list[list[int]]:
+        """The positions of the rows that each name could mean."""
+        known = self._all
         wanted = exact_keys(names)
         matches = _matches(known, wanted)
         if not all(matches):
             loose = _matches(loose_keys(known), loose_keys(wanted))
             matches = [exact or other for exact, other in zip(matches, loose, strict=True)]
-        matches = [rows or self._at_place(name) for rows, name in zip(matches, wanted, strict=True)]
-        for name, rows, place in zip(wanted, matches, places, strict=True):
+        return [rows or self._at_place(name) for rows, name in zip(matches, wanted, strict=True)]
+
+    def locate(self, names: pl.Series, places: list[str]) -> list[int]:
+        """The position of each named row. `places` says where each name stands, for errors."""
+        matches = self.matching(names)
+        for name, rows, place in zip(exact_keys(names), matches, places, strict=True):
             if len(rows) != 1:
                 raise InputError(f"{place}: {self._why_not(name, rows)}")
         return [rows[0] for rows in matches]
 
     def mentioned(self, names: pl.Series) -> Ints:
         """Enough of the rows for `locate` to find these names, or to say what is wrong."""
-        known = self._all()
+        known = self._all
         alike = unpadded(known).is_in(unpadded(names).implode())
         rows = (alike & (known.is_first_distinct() | known.is_last_distinct())).arg_true()
         placed = [row for name in exact_keys(names) for row in self._at_place(name)]
@@ -76,6 +83,7 @@ class RowIds:
         row = number - 1 if table.lines is None else int(table.lines.searchsorted(number))
         return [row] if row < table.frame.height and table.place(row) == name else []
 
+    @cached_property
     def _all(self) -> pl.Series:
         if self.column is None:
             return pl.Series(self.table.numbers(np.arange(self.table.frame.height))).cast(pl.String)
@@ -97,7 +105,7 @@ class RowIds:
                 f"number, from 1 to {table.n_rows:,}. To use IDs, give --id."
             )
         message = f"{table.name} has no {quoted(name)} in its ID column {quoted(self.column)}."
-        if near := _matches(unpadded(self._all()), unpadded(pl.Series([name])))[0]:
+        if near := _matches(unpadded(self._all), unpadded(pl.Series([name])))[0]:
             return f"{message} It has {self.shown(near[0])}; write the ID in the same way."
         return f"{message} If the IDs are in another column, give --id."
 

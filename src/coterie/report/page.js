@@ -1,17 +1,15 @@
 // Names the mark nearest to the pointer, because a finger cannot hit one exactly.
-const map = document.getElementById("map");
-const marks = [...map.querySelectorAll("use")];
-
 function nameNearest(event) {
+  const map = event.target.closest?.("#map");
+  if (!map) return;
   const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(map.getScreenCTM().inverse());
   const distance = (mark) => Math.hypot(mark.x.baseVal.value - at.x, mark.y.baseVal.value - at.y);
-  const nearest = marks.reduce((best, mark) => (distance(mark) < distance(best) ? mark : best));
+  const nearest = [...map.querySelectorAll("use")].reduce((a, b) => (distance(b) < distance(a) ? b : a));
   if (distance(nearest) < 25) {
     const group = nearest.parentNode.dataset.group;
-    document.getElementById("pointed").textContent =
-      nearest.textContent + (group ? `, in group ${group}` : "");
+    document.getElementById("pointed").textContent = nearest.textContent + (group ? `, in group ${group}` : "");
   }
 }
 
-map.addEventListener("pointermove", nameNearest);
-map.addEventListener("pointerdown", nameNearest);
+document.addEventListener("pointermove", nameNearest);
+document.addEventListener("pointerdown", nameNearest);

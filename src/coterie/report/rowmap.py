@@ -1,11 +1,10 @@
 """The map of the rows, as shapes for an SVG."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import percent, printable
 from coterie.plot.projection import Projection, rows_to_draw
 from coterie.plot.style import marker
@@ -34,28 +33,36 @@ class RowMap:
     numbers: list[tuple[int, float, float]]
     radius: float
     caption: str
-    marked: list[tuple[float, float]]
 
 
 def shape(group: int) -> str:
     return _SHAPES[marker(group)]
 
 
-def draw_map(fit: Fit, marked: Sequence[int] = ()) -> RowMap:
-    """The table rows in `marked` are always drawn, and the map says where."""
-    labels, project = fit.result.labels, Projection.of(fit.matrix)
-    wanted = fit.rows.searchsorted(marked)
-    drawn = np.union1d(rows_to_draw(labels, _MOST_POINTS), wanted)
-    flat, groups = project(fit.matrix[drawn]), labels[drawn]
-    if fit.matrix.shape[1] == 1:
-        flat[:, 1] = np.random.default_rng(0).random(len(flat))
-    places = _on_canvas(flat)
+def draw_map(fit: Fit) -> RowMap:
+    drawn = rows_to_draw(fit.result.labels, _MOST_POINTS)
+    groups, (places, radius, caption) = fit.result.labels[drawn], place_rows(fit, drawn)
     names = fit.ids.captions(fit.rows[drawn])
     points: dict[int, list[tuple[float, float, str]]] = {}
     for group, (x, y), name in zip(groups.tolist(), places.tolist(), names, strict=True):
         points.setdefault(group, []).append((x, y, name))
+    return RowMap(dict(sorted(points.items())), group_numbers(places, groups), radius, caption)
+
+
+def place_rows(fit: Fit, drawn: Ints) -> tuple[Floats, float, str]:
+    """Where these rows of the matrix go, the radius of a mark, and the caption."""
+    project = Projection.of(fit.matrix)
+    flat = project(fit.matrix[drawn])
+    if fit.matrix.shape[1] == 1:
+        flat[:, 1] = np.random.default_rng(0).random(len(flat))
+    radius = round(float(np.clip(90 / np.sqrt(len(drawn)), 1.8, 5)), 1)
+    return _on_canvas(flat), radius, _caption(fit, project, len(drawn))
+
+
+def group_numbers(places: Floats, groups: Ints) -> list[tuple[int, float, float]]:
     numbers: list[tuple[int, float, float]] = []
-    for group in sorted(points)[: _MOST_NUMBERED if len(points) > 1 else 0]:
+    found = np.unique(groups).tolist()
+    for group in found[: _MOST_NUMBERED if len(found) > 1 else 0]:
         # On a row, because the middle of a curved group may lie in another one.
         own = places[groups == group]
         taken = np.reshape([place for _, *place in numbers], (-1, 1, 2))
@@ -63,10 +70,7 @@ def draw_map(fit: Fit, marked: Sequence[int] = ()) -> RowMap:
         off_middle = np.abs(own - np.median(own, axis=0)).sum(axis=1)
         x, y = own[np.lexsort((off_middle, covers))[0]].tolist()
         numbers.append((group, x, y))
-    radius = round(float(np.clip(90 / np.sqrt(len(drawn)), 1.8, 5)), 1)
-    caption = _caption(fit, project, len(drawn))
-    found = [(x, y) for x, y in places[drawn.searchsorted(wanted)].tolist()]
-    return RowMap(dict(sorted(points.items())), numbers, radius, caption, found)
+    return numbers
 
 
 def _on_canvas(flat: Floats) -> Floats:

@@ -1,138 +1,242 @@
 """Questions about the rows of a table, with each answer kept in a hints file."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from coterie.active.session import ActiveSession
-from coterie.core.wording import counted
+from coterie.cluster.assignment import cluster_means, renumbered
+from coterie.core.wording import InputError, counted
 from coterie.io.hints import RELATIONS, Hint
-from coterie.io.hints_file import HintsFile
+from coterie.io.hints.file import HintsFile
 from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
-from coterie.tables.fit import Fit, hint_pairs, in_users_terms, usable_rows
+from coterie.tables.fit import Fit, hint_pairs, in_users_terms, numbered_as_shown, usable_rows
 from coterie.tables.grouped import GroupedTable
+from coterie.tables.numbering import Groups, following, what_changed
 from coterie.tables.results import Results
 from coterie.tables.settings import Settings
+
+EXACT_ROWS = 5_000  # of a longer table, a sample is followed between answers
+
+
+class Notice(NamedTuple):
+    text: str
+    failed: bool = False
 
 
 class Conversation:
     """Its grouping is at all times what `coterie fit` gives with the hints file as it stands.
 
-    `answer` and `undo` return a sentence on what they did. `turn` changes with each of them, so
-    that a reply to an earlier question can be told from a reply to this one.
+    `turn` changes with the answers, so that a reply to an earlier question can be told from a reply
+    to this one. `problem` says why the file cannot be used just now. `lost` holds the answers of
+    this run that another program has since dropped from the file.
     """
 
     def __init__(
         self, prepared: Prepared, settings: Settings, path: Path, strategy: str = "explore"
     ) -> None:
-        self.prepared, self.path, self.turn = prepared, path, 0
-        self._ids, self._strategy = RowIds(prepared.table, prepared.id_column), strategy
-        self._settings = settings
-        self._rows, self._matrix = usable_rows(prepared, settings)
-        self._read()
+        self.prepared, self.path, self.turn, self.problem = prepared, path, 0, ""
+        self._ids, self._settings = RowIds(prepared.table, prepared.id_column), settings
+        self.rows, self.matrix = usable_rows(prepared, settings)
+        self._given: list[Hint] = []
+        self._file = HintsFile(path, self._ids)
+        with in_users_terms(None, self._ids, self.rows):
+            self._session = ActiveSession(
+                self.matrix,
+                strategy=strategy,
+                scale=prepared.scale,
+                n_clusters=settings.clusters,
+                trust_hints=not settings.hints_may_be_wrong,
+                random_state=settings.seed or 0,
+                n_jobs=settings.jobs,
+            )
+        self._tell(self._file.hints)
+        self._earlier = [self._as_filed()]
+
+    @property
+    def groups(self) -> Groups:
+        return self._earlier[-1]
 
     @property
     def pair(self) -> list[int]:
         """The two table rows to ask about, or none once nothing is left to ask."""
-        return [int(self._rows[row]) for row in self._session.ask() or ()]
+        return [] if self.problem else [int(self.rows[row]) for row in self._session.ask() or ()]
 
     @property
     def n_answers(self) -> int:
-        return len(self._file.hints) + self._file.n_added
+        return len(self._file.hints)
 
     @property
     def can_undo(self) -> bool:
-        return self._file.n_added > 0
+        return self._file.n_added > 0 and not self.problem
 
     @property
-    def sizes(self) -> list[int]:
-        return np.bincount(self._session.labels_).tolist()
+    def lost(self) -> list[Hint]:
+        filed = {frozenset(hint[:2]) for hint in self._file.hints}
+        return [hint for hint in self._given if frozenset(hint[:2]) not in filed]
 
     @property
     def status(self) -> str:
-        groups, rows = counted(len(self.sizes), "group"), counted(len(self._rows), "row")
-        labels, answers = self._session.labels_, self._session.answers_
-        firm = (answer for answer in answers if answer.together is not None)
-        n_broken = sum(bool(labels[i] == labels[j]) != together for i, j, together in firm)
+        return self._status(self.groups)
+
+    def final_status(self) -> str:
+        """Of all rows, where `status` may be that of a sample."""
+        return self._status(self._exact())
+
+    def lost_lines(self) -> list[str]:
+        return [", ".join([*self._ids.unique([h.a, h.b]), h.relation]) for h in self.lost]
+
+    def _status(self, groups: Groups) -> str:
+        firm = (answer for answer in self._session.answers_ if answer.together is not None)
+        labels, n_broken = groups.labels, 0
+        if not groups.is_sample:
+            n_broken = sum(bool(labels[i] == labels[j]) != together for i, j, together in firm)
         broken = f", with {n_broken:,} given up" if n_broken else ""
-        return f"{groups} in {rows} after {counted(self.n_answers, 'answer')}{broken}"
+        found, rows = counted(len(groups.sizes), "group"), counted(len(self.rows), "row")
+        return f"{found} in {rows} after {counted(self.n_answers, 'answer')}{broken}"
 
     @property
     def advice(self) -> str:
         """Why one might stop now, or nothing."""
+        if self.problem:
+            return ""
         if not self.pair:
             return "Nothing is left to ask."
-        # AFCC's questions carry no estimate of their worth, and before the first answer nothing
-        # says that the data's groups are the ones meant.
-        if self._strategy != "afcc" and self.n_answers and self._session.settled_:
-            return "More questions are unlikely to move more than a few rows, so you can stop here."
+        if self._session.settled_:
+            return "Your last answers have hardly changed the groups, so you can stop here."
         return ""
 
     @property
     def fit(self) -> Fit:
-        return Fit(
-            self.prepared, self._settings, self._session.result_, self._matrix, self._rows, None
-        )
+        self.refresh()
+        if self.problem:
+            raise InputError(self.problem)
+        result = numbered_as_shown(self._session.result_, self._file.hints, self.rows)
+        return Fit(self.prepared, self._settings, result, self.matrix, self.rows, None)
 
     @property
     def results(self) -> Results:
         return GroupedTable(self.fit).results
 
-    def answer(self, relation: str) -> str:
-        """Record "same", "different" or "unsure" for `pair`."""
-        if self._file.was_edited():
-            return self._read_again()
-        asked = self._session.ask()
-        if asked is None:
-            return self.advice
-        a, b = self.pair
-        self._file.add(Hint(a, b, RELATIONS[relation]))
-        self._session.tell(*asked, RELATIONS[relation])
+    def refresh(self) -> bool:
+        """Read the file again if another program has changed it, and say whether it had."""
+        try:
+            if not self.problem and not self._file.was_edited():
+                return False
+            file = HintsFile(self.path, self._ids)
+            self._tell(file.hints)
+        except InputError as error:
+            self.problem = str(error)
+        else:
+            self._file, self.problem = file, ""
+            self._earlier = [self._as_filed()]
         self.turn += 1
-        return f"Saved: {self._ids.shown(a)} and {self._ids.shown(b)}, {relation}."
+        return True
 
-    def undo(self) -> str:
+    def answer(self, relation: str) -> Notice:
+        """Record "same", "different" or "unsure" for `pair`."""
+        if self.refresh():
+            return self._interrupted()
+        if not (pair := self.pair):
+            return Notice(self.advice, failed=True)
+        hint = Hint(pair[0], pair[1], RELATIONS[relation])
+        change = self._add(hint)
+        self._given.append(hint)
+        return Notice(f"Saved: {self._named(hint)}, {relation}. {change}")
+
+    def undo(self) -> Notice:
         """Take back the last answer of this run. Lines that were there before it are safe."""
-        if self._file.was_edited():
-            return self._read_again()
+        if self.refresh():
+            return self._interrupted()
         if not self.can_undo:
-            return (
-                "There is no answer of this run to undo. To take back an earlier one, remove its "
-                f"line from {self.path.name}."
-            )
-        self._file.remove_last()
-        a, b = self._rows[list(self._session.answers_[-1][:2])]
+            advice = f"To take back an earlier one, remove its line from {self.path.name}."
+            return Notice(f"There is no answer of this run to undo. {advice}", failed=True)
+        hint = self._file.remove_last()
+        self._given = [one for one in self._given if one[:2] != hint[:2]]
         self._session.undo()
         self.turn += 1
-        return f"Took back the answer on {self._ids.shown(a)} and {self._ids.shown(b)}."
+        change = what_changed(self._earlier.pop(), self.groups)
+        return Notice(f"Took back the answer on {self._named(hint)}. {change}")
 
-    def _read_again(self) -> str:
-        self._read()
+    def restore(self) -> Notice:
+        """Put the `lost` answers back, but for those that the file now contradicts."""
+        if self.refresh():
+            return self._interrupted()
+        before, lost = self.groups, self.lost
+        for hint in lost:
+            if self._session.allows(*self._in_matrix(hint)):
+                self._add(hint)
+        n_refused = len(self.lost)
+        self.forget()
+        refused = f" Left out {n_refused:,} that the file now contradicts." if n_refused else ""
+        restored = counted(len(lost) - n_refused, "answer")
+        return Notice(f"Put back {restored}.{refused} {what_changed(before, self.groups)}")
+
+    def forget(self) -> Notice:
+        lost = self.lost
+        self._given = [hint for hint in self._given if hint not in lost]
+        return Notice(f"Left out {counted(len(lost), 'answer')}.")
+
+    def _add(self, hint: Hint) -> str:
+        with in_users_terms(None, self._ids, self.rows):
+            self._session.tell(*self._in_matrix(hint))
+        before, by_size = self.groups, self._by_size()
+        now = following(before, by_size)
+        is_plain = not now.is_sample and np.array_equal(now.labels, by_size.labels)
+        if not is_plain or any(earlier.leaders for earlier in self._file.hints):
+            hint = hint._replace(leaders=self._leaders(now))
+        try:
+            self._file.add(hint)
+        except InputError:
+            self._session.undo()
+            raise
+        self._earlier.append(now)
         self.turn += 1
-        return (
-            f"{self.path.name} was changed by another program, so it has been read again and "
-            "your last reply was not applied."
-        )
+        return what_changed(before, now)
 
-    def _read(self) -> None:
-        file = HintsFile(self.path, self._ids)
-        hint_pairs(file.hints, self._rows, self._ids)  # refuses a hint on a row with no values
-        usable, settings = self.prepared.features.usable, self._settings
-        answers = [
-            (*self._rows.searchsorted(hint[:2]), hint.together)
-            for hint in file.hints
-            if usable[hint.a] and usable[hint.b]
-        ]
-        with in_users_terms(file.hints, self._ids, self._rows):
-            self._session = ActiveSession(
-                self._matrix,
-                strategy=self._strategy,
-                answers=answers,
-                n_clusters=settings.clusters,
-                trust_hints=not settings.hints_may_be_wrong,
-                random_state=settings.seed or 0,
-                scale=self.prepared.scale,
-                n_jobs=settings.jobs,
-            )
-        self._file = file
+    def _exact(self) -> Groups:
+        n_rows = len(self.rows)
+        return Groups(np.arange(n_rows), self._session.labels_, np.ones(n_rows), False)
+
+    def _by_size(self) -> Groups:
+        if len(self.rows) <= EXACT_ROWS:
+            return self._exact()
+        rows, labels, weights = self._session.sketch()
+        order = np.argsort(rows)
+        return Groups(rows[order], renumbered(labels, weights)[order], weights[order], True)
+
+    def _as_filed(self) -> Groups:
+        """Numbered as `coterie fit` would number them."""
+        groups = self._by_size()
+        labels = numbered_as_shown(self._session.result_, self._file.hints, self.rows).labels
+        return following(groups._replace(labels=labels[groups.rows]), groups)
+
+    def _leaders(self, groups: Groups) -> tuple[int, ...]:
+        """A table row from the middle of each group."""
+        rows = self.matrix[groups.rows]
+        gaps = np.abs(rows - cluster_means(rows, groups.labels)[groups.labels]).sum(axis=1)
+        order = np.lexsort((gaps, groups.labels))
+        firsts = order[np.unique(groups.labels[order], return_index=True)[1]]
+        return tuple(self.rows[groups.rows[firsts]].tolist())
+
+    def _tell(self, hints: list[Hint]) -> None:
+        hint_pairs(hints, self.rows, self._ids)  # refuses a hint on a row with no values
+        usable = self.prepared.features.usable
+        with in_users_terms(hints, self._ids, self.rows):
+            self._session.restart(self._in_matrix(h) for h in hints if usable[h.a] and usable[h.b])
+
+    def _in_matrix(self, hint: Hint) -> tuple[int, int, bool | None]:
+        a, b = self.rows.searchsorted(hint[:2]).tolist()
+        return a, b, hint.together
+
+    def _named(self, hint: Hint) -> str:
+        return f"{self._ids.shown(hint.a)} and {self._ids.shown(hint.b)}"
+
+    def _interrupted(self) -> Notice:
+        return Notice(
+            f"{self.path.name} was changed by another program, so it has been read again and "
+            "your last reply was not applied.",
+            failed=True,
+        )

@@ -82,7 +82,19 @@ def fit_prepared(
     data = Dataset(matrix, weights, hint_pairs(hints or [], rows, ids))
     with in_users_terms(hints, ids, rows):
         result = METHODS[settings.method].fit(data, params)
-    return Fit(prepared, settings, result, matrix, rows, hints)
+    return Fit(prepared, settings, numbered_as_shown(result, hints, rows), matrix, rows, hints)
+
+
+def numbered_as_shown(
+    result: ClusterResult, hints: Sequence[Hint] | None, rows: Ints
+) -> ClusterResult:
+    """With the numbers that the groups had in the conversation that wrote the hints, if one did."""
+    leaders = next((hint.leaders for hint in reversed(hints or []) if hint.leaders), ())
+    if not leaders or not np.isin(leaders, rows).all():
+        return result
+    first = result.labels[rows.searchsorted(leaders)].tolist()
+    order = dict.fromkeys([*(k for k in first if k >= 0), *range(result.n_clusters)])
+    return result.renumbered(np.argsort(list(order)))
 
 
 def usable_rows(prepared: Prepared, settings: Settings) -> tuple[Ints, Floats]:

@@ -1,6 +1,9 @@
 """What the page shows, and what its buttons do."""
 
 import io
+import secrets
+from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from threading import Lock
@@ -12,46 +15,68 @@ from coterie.core.wording import InputError, printable
 from coterie.explain.differences import contrast
 from coterie.io.hints import RELATIONS
 from coterie.report.page import templates
-from coterie.report.rowmap import draw_map
-from coterie.tables.conversation import Conversation
+from coterie.tables.conversation import Conversation, Notice
+from coterie.web.groups import Cards
+from coterie.web.live_map import LiveMap
 
-_STALE = "That question had already been dealt with, so the reply was not recorded."
-_ASSETS = {"css": "text/css", "js": "text/javascript"}
+_STALE = Notice(
+    "That reply was not recorded: the question had been answered in another tab, or the answers "
+    "had changed. Here is the current one.",
+    failed=True,
+)
+# The report's style, then what any live page needs, then the questions' own.
+_ASSETS = {
+    "css": ("text/css", ["report/page.css", "web/live.css", "web/questions.css"]),
+    "js": ("text/javascript", ["report/page.js", "web/live.js"]),
+}
 
 
 def pages(conversation: Conversation) -> Blueprint:
     routes, lock = Blueprint("pages", __name__), Lock()
     template = templates("coterie.web").get_template("questions.html")
-    notice = ""
+    cards, live_map = Cards(conversation), LiveMap(conversation)
+    notices: dict[str, Notice] = {}  # each waits for the one tab that is sent to fetch it
+    replies: dict[str, Callable[[], Notice]] = {
+        **{word: partial(conversation.answer, word) for word in RELATIONS},
+        "undo": conversation.undo,
+        "restore": conversation.restore,
+        "forget": conversation.forget,
+    }
+
+    def with_notice(notice: Notice) -> Response:
+        notices[key := secrets.token_hex(8)] = notice
+        return redirect(url_for(".question", notice=key), 303)
 
     @routes.get("/")
     def question() -> str:
         with lock:
+            notice = notices.pop(request.args.get("notice", ""), None)
+            if conversation.refresh() and not conversation.problem:
+                notice = Notice(f"{conversation.path.name} has changed, and was read again.")
             pair = conversation.pair
             return template.render(
                 conversation=conversation,
                 table=conversation.prepared.table.name,
                 rows=contrast(conversation.prepared, pair) if pair else None,
-                map=draw_map(conversation.fit, pair),
+                advice=conversation.advice,
+                cards=cards(),
+                map=live_map,
+                marked=live_map.places(pair),
                 notice=notice,
                 url_for=url_for,
             )
 
     @routes.post("/reply")
     def reply() -> Response:
-        nonlocal notice
-        word = request.form["reply"]
-        if word != "undo" and word not in RELATIONS:
-            abort(400, "The reply must be same, different, unsure or undo.")
+        if (act := replies.get(request.form["reply"])) is None:
+            abort(400, f"The reply must be one of {', '.join(replies)}.")
         with lock:
             try:
-                if request.form["turn"] != str(conversation.turn):
-                    notice = _STALE
-                else:
-                    notice = conversation.undo() if word == "undo" else conversation.answer(word)
+                is_current = request.form["turn"] == str(conversation.turn)
+                return with_notice(act() if is_current else _STALE)
             except InputError as error:
-                notice = f"Not saved. {error}"
-        return redirect(url_for(".question"), 303)
+                advice = "If another program has the file open, close it there and reply again."
+                return with_notice(Notice(f"Not saved. {error} {advice}", failed=True))
 
     @routes.get("/groups.<any(csv, xlsx):kind>")
     def download(kind: str) -> Response:
@@ -60,14 +85,15 @@ def pages(conversation: Conversation) -> Blueprint:
             try:
                 conversation.results.writer(Path(name))(stream)
             except InputError as error:
-                abort(400, printable(error))
+                cause = "" if conversation.problem else printable(error)
+                return with_notice(Notice(f"Nothing was downloaded. {cause}", failed=True))
         stream.seek(0)
         return send_file(stream, as_attachment=True, download_name=name)
 
     @routes.get("/page.<any(css, js):kind>")
     def asset(kind: str) -> Response:
-        """The report's style or script, and then this page's own."""
-        parts = files("coterie.report") / f"page.{kind}", files("coterie.web") / f"questions.{kind}"
-        return Response(b"\n".join(part.read_bytes() for part in parts), mimetype=_ASSETS[kind])
+        mimetype, names = _ASSETS[kind]
+        parts = (files("coterie").joinpath(*name.split("/")).read_bytes() for name in names)
+        return Response(b"\n".join(parts), mimetype=mimetype)
 
     return routes

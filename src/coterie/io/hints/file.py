@@ -1,17 +1,26 @@
-"""A hints file that gains and loses one line at a time. All else in it stays as it was."""
+"""A hints file that gains and loses one line at a time. Its other lines stay as they were."""
 
 import csv
 import io
 import os
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import polars as pl
 
 from coterie.core.wording import InputError
 from coterie.io.delimited import read_delimited
 from coterie.io.encoding import decode
-from coterie.io.hints import COLUMNS, RELATIONS, Hint, read_hints, without_comments
+from coterie.io.hints.fingerprints import fingerprints
+from coterie.io.hints.read import (
+    COLUMNS,
+    FINGERPRINTS,
+    LEADERS,
+    RELATIONS,
+    Hint,
+    read_hints,
+    without_comments,
+)
 from coterie.io.ids import RowIds
 from coterie.io.read import read_bytes
 from coterie.io.spelling import loose_keys, name_key
@@ -19,6 +28,13 @@ from coterie.io.table import Reading
 from coterie.io.write import guarded, write_files
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": ","}
+
+
+class _Layout(NamedTuple):
+    separator: str
+    names: list[str]  # of the columns, as keys
+    header: int  # its line
+    footer: int | None  # the line on which text below the hints begins
 
 
 def check_hints_name(path: Path) -> None:
@@ -30,7 +46,7 @@ def check_hints_name(path: Path) -> None:
 
 
 class HintsFile:
-    """Reads the file, or makes one. `hints` holds the lines that were there to begin with."""
+    """Reads the file, or makes one. `hints` holds its lines."""
 
     def __init__(self, path: Path, ids: RowIds) -> None:
         check_hints_name(path)
@@ -41,7 +57,8 @@ class HintsFile:
             self._write(header)
             self._versions = [header]
         self.hints = read_hints(path).located(ids)
-        self._layout()  # A file that cannot take answers is refused before any is given.
+        # A file that cannot take answers is refused before any is given.
+        self._layouts = [self._layout()]
 
     @property
     def n_added(self) -> int:
@@ -52,7 +69,7 @@ class HintsFile:
         return self._on_disk() != self._versions[-1]
 
     def add(self, hint: Hint) -> None:
-        data, (separator, names, footer) = self._versions[-1], self._layout()
+        data, (separator, names, header, footer) = self._versions[-1], self._layouts[-1]
         _, encoding = decode(data, self.path.name)
         text = data.decode(encoding)  # with its byte order mark, if it has one
         lines = io.StringIO(text, newline="").readlines()
@@ -62,6 +79,17 @@ class HintsFile:
         # A name such as '# 17' would turn the line into a comment.
         if cells["a"].startswith("# ") or cells["b"].startswith("# "):
             cells |= {"a": self._ids.table.place(hint.a), "b": self._ids.table.place(hint.b)}
+        places = {self._ids.table.place(row) for row in hint[:2]}
+        if self._ids.column is None or places & {cells["a"], cells["b"]}:
+            cells[name_key(FINGERPRINTS)] = " ".join(
+                fingerprints(self._ids.table.frame[[hint.a, hint.b]])
+            )
+        if hint.leaders:
+            cells[name_key(LEADERS)] = " ".join(str(row + 1) for row in hint.leaders)
+        for name in (FINGERPRINTS, LEADERS):
+            if name_key(name) in cells and name_key(name) not in names:
+                names = [*names, name_key(name)]
+                lines[header - 1] = lines[header - 1].rstrip("\r\n") + separator + name + ending
         line = io.StringIO()
         writer = csv.writer(line, delimiter=separator, lineterminator=ending)
         writer.writerow(cells.get(name, "") for name in names)
@@ -74,13 +102,18 @@ class HintsFile:
             encoding = "utf-8-sig"
         self._write(data := "".join(lines).encode(encoding))
         self._versions.append(data)
+        self._layouts.append(
+            _Layout(separator, names, header, footer and footer + line.getvalue().count(ending))
+        )
+        self.hints.append(hint)
 
-    def remove_last(self) -> None:
+    def remove_last(self) -> Hint:
         self._write(self._versions[-2])
         self._versions.pop()
+        self._layouts.pop()
+        return self.hints.pop()
 
-    def _layout(self) -> tuple[str, list[str], int | None]:
-        """The separator, the columns, and the line on which text below the hints begins."""
+    def _layout(self) -> _Layout:
         grid = without_comments(read_delimited(self._versions[-1], self.path.name, Reading()))
         rows = ([name_key(cell or "") for cell in row] for row in grid.cells.iter_rows())
         headers = ((at, row) for at, row in enumerate(rows) if set(COLUMNS) <= set(row))
@@ -90,7 +123,9 @@ class HintsFile:
         is_hint = loose_keys(grid.cells[:, names.index("relation")]).is_in(list(RELATIONS))
         below = grid.lines[max([header, *is_hint.arg_true()]) + 1 :]
         footer = int(below[0]) if len(below) else None
-        return str(grid.separator), names[: grid.widths[header]], footer
+        return _Layout(
+            str(grid.separator), names[: grid.widths[header]], int(grid.lines[header]), footer
+        )
 
     def _on_disk(self) -> bytes:
         return read_bytes(self.path) if self.path.exists() and self.path.stat().st_size else b""

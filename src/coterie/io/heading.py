@@ -57,7 +57,7 @@ class Head:
         return [
             i
             for i, cells in enumerate(self.columns)
-            if sum(map(is_value, cells)) > sum(map(is_word, cells))
+            if all(map(is_value, cells)) or sum(map(is_value, cells)) > sum(map(is_word, cells))
         ]
 
     @cached_property

@@ -13,7 +13,7 @@ from coterie.io.spelling import unused_name
 from coterie.io.table import Table
 from coterie.io.totals import find_totals
 
-HEAD_ROWS = 100
+HEAD_ROWS, _HEAD_CELLS = 100, 100_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     filled = np.flatnonzero(~empty)
     if not len(filled):
         raise InputError(f"{name} is empty.")
-    top = filled[:HEAD_ROWS]
+    top = filled[: np.clip(_HEAD_CELLS // cells.width, HEAD_ROWS // 3, HEAD_ROWS)]
     head = Head([stripped(row) for row in cells[top].rows()], top.tolist())
     heading = find_heading(head, header)
     body = filled[heading.data_at :]
@@ -129,6 +129,8 @@ def _rows_equal_to(cells: pl.DataFrame, row: int) -> Ints:
         return np.array([row])
     rows = cells[:, 0].eq_missing(values[0]).arg_true()
     for column, value in zip(cells, values, strict=True):
+        if len(rows) == 1:
+            break
         rows = rows.filter(column.gather(rows).eq_missing(value))
     return rows.to_numpy()
 

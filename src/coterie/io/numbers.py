@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import InputError, quoted
 from coterie.io.spelling import GAP_MARKS, as_text
+from coterie.io.stacks import stacks
 from coterie.io.table import Table
 
 SAMPLE_ROWS = 1000
@@ -30,6 +32,7 @@ _STYLES = {
     for mark, group in (".,", ",.")
 }
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
+_THOUSANDS = r"^[-+]*[1-9]\d{0,2}\.\d{3}(?:[eE]|$)"
 _BOUND = r"^(?:<=?|>=?|≤|≥) ?|\+$"
 _GAP_CODE = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?")
 _LARGEST = 1e150  # Beyond this, a square overflows.
@@ -70,17 +73,45 @@ def likely_numbers(column: pl.Series) -> Floats:
 
 def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
     """Read these columns as numbers. One that leaves its decimal mark open follows the others."""
+    names = list(names)
+    plain = _plain_numbers(table, names)
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        cells = list(pool.map(_Cells, [table.frame[name] for name in names]))
-        shown = {column.mark for column in cells} - {None}
+        cells = list(pool.map(_Cells, [table.frame[name] for name in names if name not in plain]))
+        shown = ({column.mark for column in cells} | {mark for _, mark in plain.values()}) - {None}
         usual = shown.pop() if len(shown) == 1 else None
         marks = [table.decimal or c.mark or _settle_mark(table, c, usual) for c in cells]
-        numbers = pool.map(_Cells.numbers, cells, marks)
-        return {column.name: read for column, read in zip(cells, numbers, strict=True)}
+        read = dict(
+            zip((c.name for c in cells), pool.map(_Cells.numbers, cells, marks), strict=True)
+        )
+    return {name: read.get(name) or plain[name][0] for name in names}
 
 
-def may_hold_numbers(column: pl.Series) -> bool:
+def _plain_numbers(table: Table, names: list[str]) -> dict[str, tuple[Numbers, str | None]]:
+    """Many short columns at once, with their marks: those that one cast reads beyond doubt."""
+    found: dict[str, tuple[Numbers, str | None]] = {}
+    for stack in stacks(table.frame, names) if table.decimal != "," else ():
+        text, plain = stack.cells, stack.cells.cast(pl.Float64, strict=False)
+        dotted = text.str.contains(".", literal=True)
+        sure = stack.any(dotted & ~text.str.contains(_THOUSANDS))
+        odd = stack.any(plain.is_null() & text.is_not_null()) | stack.any(
+            text.str.contains(r"^0\d")
+        )
+        values = plain.to_numpy(writable=True).reshape(len(sure), -1)
+        for at in np.flatnonzero(~odd & (sure | ~stack.any(dotted))):
+            found[stack.names[at]] = _screened(Numbers(values[at])), "." if sure[at] else None
+    return found
+
+
+def likely_to_hold_numbers(frame: pl.DataFrame, names: list[str]) -> set[str]:
     """A cheap look at a sample, which spares text columns the full reading."""
+    found: set[str] = set()
+    for stack in stacks(frame[:: 1 + frame.height // 100], names):
+        is_number = stack.cells.cast(pl.Float64, strict=False).is_finite()
+        found.update(compress(stack.names, ~stack.any(~is_number.fill_null(False))))
+    return found | {name for name in names if name not in found and _may_hold_numbers(frame[name])}
+
+
+def _may_hold_numbers(column: pl.Series) -> bool:
     if column.dtype.is_numeric():
         return True
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):

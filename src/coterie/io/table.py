@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from coterie.core.arrays import Ints
+from coterie.core.lazy import lazy
 from coterie.core.wording import InputError, listed, quoted
 from coterie.io.spelling import NAME_JOINT, name_key
 
@@ -55,6 +56,10 @@ class Table:
     def n_rows(self) -> int:
         return self.n_whole or self.frame.height
 
+    @lazy
+    def _names(self) -> frozenset[str]:
+        return frozenset(self.frame.columns)
+
     def numbers(self, rows: Ints) -> Ints:
         """The number from 1 of the row at each of these positions."""
         return self.lines[rows] if self.n_whole and self.lines is not None else rows + 1
@@ -70,7 +75,7 @@ class Table:
 
         A name from a header of several rows also goes by its first part, or by its last.
         """
-        if name in self.frame.columns:
+        if name in self._names:
             return name
         key = name_key(name)
         matches = [column for column in self.frame.columns if name_key(column) == key]

@@ -4,6 +4,7 @@ A label only says where to look. A row is a total if its numbers are one.
 """
 
 import re
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -107,7 +108,8 @@ def _verified(
     if not len(candidates):
         return candidates
     written = cells[rows[candidates]]
-    columns = [i for i in head.typed if written[:, i].str.contains(r"\d").any()][-_MOST_COLUMNS:]
+    with_digits = (i for i in reversed(head.typed) if written[:, i].str.contains(r"\d").any())
+    columns = sorted(islice(with_digits, _MOST_COLUMNS))
     if not columns:
         return candidates[:0]
     values = np.column_stack([likely_numbers(cells[:, i].gather(rows)) for i in columns])

@@ -5,6 +5,7 @@ import shutil
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,7 @@ import polars as pl
 
 from coterie.core.wording import InputError
 from coterie.io.spelling import FORMULA_START, as_text
+from coterie.io.stacks import stacks
 
 Writer = Callable[[BinaryIO], object]
 
@@ -115,14 +117,21 @@ def guarded(column: pl.Series) -> pl.Series:
     if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time):
         return column
     text = as_text(column)
-    runs = text.str.contains("^" + FORMULA_START)
-    if not runs.any():
+    if not (runs := _would_run(text)).any():
         return text
-    runs = (runs & ~text.str.contains(_HARMLESS)).fill_null(False)
-    return ("'" + text).zip_with(runs, text).alias(column.name)
+    return ("'" + text).zip_with(runs.fill_null(False), text).alias(column.name)
+
+
+def _would_run(text: pl.Series) -> pl.Series:
+    runs = text.str.contains("^" + FORMULA_START)
+    return runs & ~text.str.contains(_HARMLESS) if runs.any() else runs
 
 
 def _write_delimited(frame: pl.DataFrame, separator: str, stream: BinaryIO) -> None:
     names = pl.DataFrame([guarded(pl.Series(frame.columns)).to_list()], orient="row")
-    for part in (names, pl.DataFrame([guarded(column) for column in frame])):
+    safe: set[str] = set()
+    for stack in stacks(frame, frame.columns):
+        safe.update(compress(stack.names, ~stack.any(_would_run(stack.cells))))
+    rows = pl.DataFrame([column if column.name in safe else guarded(column) for column in frame])
+    for part in (names, rows):
         part.write_csv(stream, separator=separator, include_header=False)

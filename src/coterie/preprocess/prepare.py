@@ -25,6 +25,7 @@ from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.readers import read_measurements
 from coterie.preprocess.roles import assign_roles, naming_columns
 
+_MOST_SEARCHED_FEATURES = 1024  # the automatic choice looks at the leading axes of more anyway
 _BLOCK_ROWS = 1 << 15  # few enough for the steps in between to stay in the cache
 
 
@@ -184,7 +185,8 @@ def prepare_columns(
         raise InputError(f"{table.name} has fewer than two rows with a usable value.")
     named = overrides.per or overrides.id
     id_column = table.require(named) if named else next(iter(naming_columns(columns)), None)
-    components = Components.of(matrix) if matrix.shape[1] > MOST_FEATURES else None
+    most = _MOST_SEARCHED_FEATURES if discrete else MOST_FEATURES
+    components = Components.of(matrix) if matrix.shape[1] > most else None
     preparation = Preparation(encoders, donors, components)
     features = replace(features, matrix=preparation.reduced(matrix))
     return Prepared(table, columns, id_column, preparation, features, overrides)

@@ -11,7 +11,7 @@ import polars as pl
 from coterie.core.arrays import Floats
 from coterie.core.wording import InputError, counted, quoted
 from coterie.io.dates import read_durations
-from coterie.io.numbers import Numbers, may_hold_numbers, read_numbers, sample_of
+from coterie.io.numbers import Numbers, likely_to_hold_numbers, read_numbers, sample_of
 from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_key, name_words
 from coterie.io.table import Table
 from coterie.preprocess.blanks import read_blanks
@@ -63,11 +63,8 @@ def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
         name for name in frame.columns if name not in given or roles.get(name) == Role.DESCRIBED
     }
     judged -= earlier
-    wanted = [
-        name
-        for name in frame.columns
-        if name in numeric or (name in judged and may_hold_numbers(frame[name]))
-    ]
+    numeric |= likely_to_hold_numbers(frame, [name for name in frame.columns if name in judged])
+    wanted = [name for name in frame.columns if name in numeric]
     numbers = read_numbers(table, wanted)
 
     def judge(name: str) -> Column:

@@ -106,7 +106,8 @@ def _leading_span(centred: Floats, most: int) -> Floats | None:
         return None
     if n <= 2 * size:
         return np.linalg.qr(centred.T)[0]
-    basis = centred[np.linspace(0, n - 1, size).astype(int)].T
-    for _ in range(3):
-        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    return basis
+    single = (centred / (np.abs(centred).max() or 1.0)).astype(np.float32)  # enough for a span
+    basis = single[np.linspace(0, n - 1, size).astype(int)].T
+    for _ in range(2):
+        basis = np.linalg.qr(single.T @ (single @ basis))[0]
+    return np.linalg.qr((single.T @ (single @ basis)).astype(np.float64))[0]

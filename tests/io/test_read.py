@@ -197,8 +197,8 @@ def test_a_cut_file_is_refused(tmp_path, suffix):
 
 
 def test_limits(read, tmp_path, monkeypatch):
-    with pytest.raises(InputError, match="5,001 columns; the limit is 5,000"):
-        read(",".join(["1"] * 5001))
+    with pytest.raises(InputError, match="50,001 columns; the limit is 50,000"):
+        read(",".join(["1"] * 50_001))
     book = openpyxl.Workbook()
     book.active["A1"], book.active["XFD1048576"] = 1, 2
     book.save(tmp_path / "far.xlsx")

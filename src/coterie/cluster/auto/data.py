@@ -28,7 +28,7 @@ EMBEDDING_COLUMNS, EMBEDDING_SHARE = 64, 0.6
 LINKS, EMBEDDING_LINKS = 10, 15
 FEWEST_FOR_THREADS = 500
 UNINFORMATIVE_WEIGHT = 0.3  # of a column that holds no groups; hints may still want a cut along it
-_GLANCED_ROWS = 500
+_GLANCED_ROWS, _SPARSE = 500, 0.05  # as sparse as counts of words
 FLAG_BLUR = 1.5  # times the step between its two values
 
 
@@ -179,14 +179,15 @@ class SearchData:
 
 
 def is_embedding(X: Floats) -> bool:
-    """Whether the rows spread over very many measurements, with no few axes that hold them."""
+    """Whether the rows spread over very many measurements or rare flags, with no few axes that hold them."""
     X = X[:: 1 + len(X) // _GLANCED_ROWS].astype(np.float64)
     if X.shape[1] < EMBEDDING_COLUMNS or len(X) <= 2 * AXES:
         return False
     ones = np.ones(len(X))
     (mean, deviations), flags = spreads(X, ones), two_valued(X)
     varies = deviations > 0
-    if (varies & ~flags).sum() < max(EMBEDDING_COLUMNS - AXES, flags.sum()):
+    is_sparse = varies.sum() >= 2 * EMBEDDING_COLUMNS and (X != X.min(axis=0)).mean() < _SPARSE
+    if not is_sparse and (varies & ~flags).sum() < max(EMBEDDING_COLUMNS - AXES, flags.sum()):
         return False
     leading = principal_axes((X - mean)[:, varies] / deviations[varies], ones, AXES)[1]
     return bool(leading @ leading < EMBEDDING_SHARE * varies.sum())

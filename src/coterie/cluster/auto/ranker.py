@@ -66,10 +66,12 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
     measures, alike = map_tasks(lambda job: job(), jobs)
     measures["log_size"] = sizes = np.log([one.n_clusters for one in distinct])
     measures["log_size_beyond_few"] = (sizes - np.log(FEW_GROUPS)).clip(0)
+    measures["evenness"] = np.array([_evenness(row, data.core_weights) for row in labels])
     if data.is_embedding:
         # A level that is real comes out much the same at the resolutions around it.
         votes = [len(same) for same in copies.values()]
         peers = np.exp(-20 * (sizes[:, None] - sizes) ** 2) * votes - np.eye(len(sizes))
+        measures["coarseness"] = np.exp(-sizes)
         measures["steadiness"] = (alike * peers).sum(axis=1) / (peers.sum(axis=1) + 0.1)
     return Panel(distinct, measures, alike)
 
@@ -93,7 +95,6 @@ def _of_table(data: SearchData, labels: Ints) -> dict[str, Floats]:
     return {
         **_as_gaussians(data.principal, labels),
         "cut": cut,
-        "evenness": np.array([_evenness(row, data.core_weights) for row in labels]),
         "cut_in_measurements": data.measured_share * cut_alone,
     }
 

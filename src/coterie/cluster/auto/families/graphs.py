@@ -18,7 +18,7 @@ from coterie.cluster.communities import join_attached, merge_down
 from coterie.cluster.modularity import communities, neighbor_graph
 from coterie.core.arrays import Ints
 
-RESOLUTIONS = 2.0 ** (np.arange(-8, 11) / 2)
+RESOLUTIONS = 2.0 ** (np.arange(-6, 11) / 2)
 ROUND_ENOUGH = 0.75  # of the rows lie nearest to their own community's centre
 
 

@@ -87,7 +87,7 @@ class Oval(_Modelled):
     """Gaussians on the leading axes. `prior` rows an axis of the common shape steady each one's."""
 
     description = "oval groups"
-    table_views: tuple[str, ...] = "unskewed", "measurements"
+    table_views: tuple[str, ...] = "principal", "unskewed", "measurements"
 
     def __init__(self, prior: float) -> None:
         self.prior = prior

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.active.answers import Knowledge
-from coterie.cluster.auto.edits import Draft, Editor, Evidence
+from coterie.cluster.auto.edits import Editing, Editor, Evidence
 from coterie.core.arrays import Bools, Floats, Ints
 
 TRIED, WEIGHED = 12, 150  # the edits that propose a question, and those that it is judged by
@@ -25,7 +25,7 @@ class Question(NamedTuple):
 class Asker:
     """Questions about one draft. They concern the editor's probe, which is `rows` of the input."""
 
-    def __init__(self, editor: Editor, rows: Ints, draft: Draft, known: Knowledge) -> None:
+    def __init__(self, editor: Editor, rows: Ints, draft: Editing, known: Knowledge) -> None:
         self.editor, self.rows, self.draft, self.known = editor, rows, draft, known
         self._asked = np.isin(rows, known.asked)
         self._sureness = editor.sureness[editor.probe]

@@ -79,9 +79,9 @@ def _with_sparse_clusters(fringe: Fringe, X: Floats) -> Fringe:
     outside, points = fringe.locate(X) == OUTLIER, as_points(seen := fringe.view(X))
     if not LEAST_CLUSTER <= outside.sum() < len(X):
         return fringe
-    strays = points.take(np.flatnonzero(outside))
-    reach = NeighborIndex(strays).nearest(LEAST_CLUSTER - 1).distances[:, -1]
-    gaps = NeighborIndex(points.take(np.flatnonzero(~outside))).nearest(1, strays).distances[:, 0]
+    outliers = points.take(np.flatnonzero(outside))
+    reach = NeighborIndex(outliers).nearest(LEAST_CLUSTER - 1).distances[:, -1]
+    gaps = NeighborIndex(points.take(np.flatnonzero(~outside))).nearest(1, outliers).distances[:, 0]
     together = gaps > _APART * reach
     centers = np.vstack([fringe.centers, seen[outside][together]])
     return replace(fringe, centers=centers, radii=np.append(fringe.radii, 2 * reach[together]))

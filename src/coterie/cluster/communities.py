@@ -30,6 +30,20 @@ def _count(neighbors: Ints, labels: Ints, counts: Floats) -> None:
         counts[own, own] += inside
 
 
+def cut_share(neighbors: Ints, labels: Ints) -> float:
+    """The share of the links from each row to its `neighbors` that end in another cluster."""
+    return _cut_links(np.ascontiguousarray(neighbors), labels) / max(1, neighbors.size)
+
+
+@kernel
+def _cut_links(neighbors: Ints, labels: Ints) -> int:
+    count = 0
+    for i in range(len(neighbors)):
+        for slot in range(neighbors.shape[1]):
+            count += labels[i] != labels[np.uint32(neighbors[i, slot])]
+    return count
+
+
 def join_attached(neighbors: Ints, labels: Ints, count: int) -> Ints:
     """Down to `count` groups: the one that sends most of its links to one other joins that one.
 

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from coterie.cluster.assignment import compacted
-from coterie.cluster.communities import merge_down
+from coterie.cluster.communities import cut_share, merge_down
 from coterie.cluster.modularity import communities, neighbor_graph
 from coterie.cluster.prototypes.transform import Transform, principal_axes, spreads
 from coterie.cluster.sampling.isolation import FEWEST_ROWS, SMALL, Isolation
@@ -176,11 +176,6 @@ def _lie_apart(X: Floats, places: Ints) -> list[int]:
         if np.median(gaps) > _GAP * max(usual, np.median(links)):
             apart.append(cluster)
     return apart
-
-
-def cut_share(neighbors: Ints, labels: Ints) -> float:
-    """The share of the links from each row to its `neighbors` that end in another cluster."""
-    return float(np.mean(labels[neighbors] != labels[:, None]))
 
 
 def is_clear_cut(neighbors: Ints, labels: Ints, most_cut: float = CLEAR_CUT) -> bool:

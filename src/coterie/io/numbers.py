@@ -67,7 +67,7 @@ def _glance_at(column: pl.Series) -> pl.Series:
 
 def likely_numbers(column: pl.Series) -> Floats:
     """A column as numbers before the table is known, which could settle an open decimal mark."""
-    cells = _Cells(column)
+    cells = _NumberColumn(column)
     return cells.read(cells.mark or ".").values
 
 
@@ -76,12 +76,14 @@ def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
     names = list(names)
     plain = _plain_numbers(table, names)
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        cells = list(pool.map(_Cells, [table.frame[name] for name in names if name not in plain]))
+        cells = list(
+            pool.map(_NumberColumn, [table.frame[name] for name in names if name not in plain])
+        )
         shown = ({column.mark for column in cells} | {mark for _, mark in plain.values()}) - {None}
         usual = shown.pop() if len(shown) == 1 else None
         marks = [table.decimal or c.mark or _settle_mark(table, c, usual) for c in cells]
         read = dict(
-            zip((c.name for c in cells), pool.map(_Cells.numbers, cells, marks), strict=True)
+            zip((c.name for c in cells), pool.map(_NumberColumn.numbers, cells, marks), strict=True)
         )
     return {name: read.get(name) or plain[name][0] for name in names}
 
@@ -150,7 +152,7 @@ def _count_points(plain: pl.Series) -> int:
     return int((~dotted.str.strip_chars_start("+-").str.contains(_STYLES[","])).sum())
 
 
-class _Cells:
+class _NumberColumn:
     """One cast reads the plain numbers. Only the cells that it fails on are taken apart."""
 
     def __init__(self, column: pl.Series) -> None:
@@ -251,7 +253,7 @@ def _screened(numbers: Numbers) -> Numbers:
     return replace(numbers, strays=numbers.strays.astype(np.int64), gap_codes=tuple(codes))
 
 
-def _settle_mark(table: Table, cells: _Cells, usual: str | None) -> str:
+def _settle_mark(table: Table, cells: _NumberColumn, usual: str | None) -> str:
     """The decimal mark of a column whose own cells fit either one."""
     row = cells.doubtful_row()
     if row is None:

@@ -9,7 +9,7 @@ from coterie.metrics.labels import Groups, Names, encode, sorted_groups
 from coterie.parallel.distributed import DaskBlocks
 
 
-class Cells(NamedTuple):
+class ContingencyCells(NamedTuple):
     """`counts[c]` rows have the labels `a_names[rows[c]]` and `b_names[columns[c]]`."""
 
     a_names: Names
@@ -24,13 +24,15 @@ def block_groups(span: slice, labels: Any, role: str = "labels") -> Groups:
     return sorted_groups(encode(labels, where if span.start else role))
 
 
-def merge_cells(parts: list[Cells]) -> Cells:
-    """The sum of tables, each with labels of its own. Cells come out sorted."""
+def merge_cells(parts: list[ContingencyCells]) -> ContingencyCells:
+    """The sum of tables, each with labels of its own. ContingencyCells come out sorted."""
     a = sorted_groups(encode(np.concatenate([part.a_names[part.rows] for part in parts])))
     b = sorted_groups(encode(np.concatenate([part.b_names[part.columns] for part in parts])))
     keys, cells = np.unique(a.of_row * len(b.names) + b.of_row, return_inverse=True)
     counts = np.bincount(cells, np.concatenate([part.counts for part in parts]))
-    return Cells(a.names, b.names, *np.divmod(keys, len(b.names)), counts.astype(np.int64))
+    return ContingencyCells(
+        a.names, b.names, *np.divmod(keys, len(b.names)), counts.astype(np.int64)
+    )
 
 
 def all_names(blocks: DaskBlocks, index: int) -> Names:

@@ -75,7 +75,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Draft:
+class Editing:
     """A revision on the probe, and every edit that could follow: parts by targets."""
 
     revision: Revision
@@ -139,7 +139,7 @@ class Editor:
         self.panel = self.panel_at(self.probe)
         self.rows = data.principal.all_rows[self.probe]
         self.neighbors = nearest_others(self.rows, NEIGHBORS)
-        self._drafts: dict[Revision, Draft] = {}
+        self._drafts: dict[Revision, Editing] = {}
         around = nearest_others(data.principal.all_rows, NEIGHBORS)
         self.sureness = self._sureness(around)
         everywhere = data.principal.all_rows
@@ -163,7 +163,7 @@ class Editor:
         ]
         return np.average(agree, axis=0, weights=np.exp(self.evidence[likely] / 2))
 
-    def judge(self, hints: Hints, X: Floats) -> tuple[Evidence, Draft]:
+    def judge(self, hints: Hints, X: Floats) -> tuple[Evidence, Editing]:
         """Revise, see how many plain hints are still broken, and revise again."""
         plain = self._plainness(hints, X)
         draft = self.revise(evidence := _weighed(plain, LEAST_DOUBT))
@@ -176,7 +176,7 @@ class Editor:
 
     def _plainness(self, hints: Hints, X: Floats) -> Evidence:
         """With weights of at most 1. A hint on a border says little about whole clusters, and one
-        in an outpost says nothing.
+        in a rare cluster says nothing.
         """
         hints = hints.some(JUDGING_HINTS)
         rows, ends, together = (
@@ -217,7 +217,7 @@ class Editor:
         targets = (edit.target + 1 for edit in revision.edits)
         return max([self.candidates[revision.base].n_clusters, *targets])
 
-    def revise(self, evidence: Evidence) -> Draft:
+    def revise(self, evidence: Evidence) -> Editing:
         """The best of a few likely candidates, each after the edits that the hints pay for."""
         prior = self._allowed_prior
         scores = prior + evidence.score(evidence.panel)
@@ -230,7 +230,7 @@ class Editor:
                     best, most = draft, scores[base] + gained
         return best
 
-    def _improve(self, revision: Revision, evidence: Evidence) -> tuple[Draft, float]:
+    def _improve(self, revision: Revision, evidence: Evidence) -> tuple[Editing, float]:
         draft, gained = self.draft(revision), 0.0
         while len(draft.revision.edits) < MOST_EDITS:
             odds = draft.odds(evidence)
@@ -242,13 +242,13 @@ class Editor:
             draft = self.draft(Revision(revision.base, edits))
         return draft, gained
 
-    def draft(self, revision: Revision) -> Draft:
+    def draft(self, revision: Revision) -> Editing:
         if revision in self._drafts:
             self._drafts[revision] = self._drafts.pop(revision)
         else:
             labels = revision.labels(self.panel)
             parts = find_parts(self.panel, labels, self.neighbors, self.n_labels(revision) + 1)
-            self._drafts[revision] = Draft(revision, labels, parts, self._charges(labels, parts))
+            self._drafts[revision] = Editing(revision, labels, parts, self._charges(labels, parts))
             if len(self._drafts) > _REMEMBERED_DRAFTS:
                 del self._drafts[next(iter(self._drafts))]
         return self._drafts[revision]

@@ -16,6 +16,7 @@ from coterie.cluster.auto.families import FAMILIES
 from coterie.cluster.auto.measures import cut_shares
 from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, Panel, measure, weighting_for
 from coterie.cluster.auto.space import Space
+from coterie.cluster.communities import cut_share
 from coterie.core.arrays import Floats
 from coterie.parallel import map_tasks
 
@@ -52,11 +53,10 @@ def chances_of(
     likeliest = panel.measures["bic"].argmax()
     count, core = panel.candidates[likeliest].n_clusters, panel.candidates[likeliest].core
     richer_were_tried = count < 0.7 * max(one.n_clusters for one in panel.candidates)
-    if k in (None, count) and richer_were_tried:
-        neighbors = np.ascontiguousarray(data.principal.neighbors[:, :_CLOSEST])
-        if cut_shares(neighbors, core[None])[0] < APART:
-            chances *= DOUBT
-            chances[likeliest] += 1 - DOUBT
+    may_win = k in (None, count) and richer_were_tried
+    if may_win and cut_share(data.principal.neighbors[:, :_CLOSEST], core) < APART:
+        chances *= DOUBT
+        chances[likeliest] += 1 - DOUBT
     return chances
 
 

@@ -47,7 +47,7 @@ def rank_low_dim(
         lambda prior: Oval(prior).candidates(data.principal, Sizes(top, 1, k)), (PRIOR, TIED)
     )
     # Many small groups cannot each pay for a shape, but show plainly if they may share one.
-    mixtures = max(own, alike, key=lambda ladder: max(mixture.fit.bic for mixture in ladder))
+    mixtures = max(own, alike, key=lambda path: max(mixture.fit.bic for mixture in path))
     likeliest = max(mixtures, key=lambda mixture: mixture.fit.icl)
     unparted = _unparted(data, likeliest)
     joined, peaks = (

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.cluster.communities import link_counts
+from coterie.cluster.communities import cut_share, link_counts
 from coterie.cluster.prototypes.mixture import Mixture, moments_of
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
@@ -65,17 +65,8 @@ def _pairs_together(
 
 
 def cut_shares(neighbors: Ints, labels: Ints) -> Floats:
-    """The share of the links to neighbours that each grouping (a row of `labels`) cuts."""
-    return np.array([_cut_links(neighbors, row) for row in labels]) / neighbors.size
-
-
-@kernel
-def _cut_links(neighbors: Ints, labels: Ints) -> int:
-    count = 0
-    for i in range(len(neighbors)):
-        for slot in range(neighbors.shape[1]):
-            count += labels[i] != labels[np.uint32(neighbors[i, slot])]
-    return count
+    """The `cut_share` of each grouping, which is a row of `labels`."""
+    return np.array([cut_share(neighbors, row) for row in labels])
 
 
 def conductances(neighbors: Ints, labels: Ints) -> Floats:

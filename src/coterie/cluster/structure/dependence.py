@@ -72,9 +72,9 @@ def mixture_evidence(X: Floats, enough: float = np.inf) -> float:
     )
     path = descend(
         k_means(round_tiles, seeds),
-        lambda rung: k_means(round_tiles, rung.means),
+        lambda moments: k_means(round_tiles, moments.means),
         ward_costs,
-        lambda rung: compacted(round_tiles.nearest(Prototypes.round(rung.means))),
+        lambda moments: compacted(round_tiles.nearest(Prototypes.round(moments.means))),
         least=2,
     )
     for labels in reversed(list(path)):

@@ -41,6 +41,11 @@ def made(family, count):
     return [family(FRESH + seed) for seed in range(count)]
 
 
+def few(one):
+    rows = np.random.default_rng(0).permutation(len(one.X))[:200]
+    return one._replace(X=one.X[rows], references=[one.references[0][rows]])
+
+
 def ablate(rules, batteries):
     print(f"\n| Without | {' | '.join(batteries)} |\n" + "|---" * (len(batteries) + 1) + "|")
     whole = None
@@ -66,12 +71,17 @@ if __name__ == "__main__":
         "other units": made(generated.other_units, 10),
         "one shape": made(generated.lone_shape, 28),
     }
+    clouds = made(generated.cloud, 200) + made(generated.noise, 60)
+    low["one cloud"] = [one for one in clouds if one.X.shape[1] <= 3]
+    low["heavy tails"] = made(generated.heavy_tails, 20)
+    low["few rows"] = [few(one) for one in made(generated.blobs, 60) if one.X.shape[1] == 3]
     suite = [one for one in datasets.suite(data) if one.X.shape[1] <= 3]
     ablate(LOW_DIM_RULES, {"suite": suite, **low})
     high = {
         "numeric": [one.standardised() for one in datasets.numeric(data)],
         "easy": made(generated.easy_table, 30),
         "bystanders": made(generated.bystanders, 10),
+        "small group": made(generated.small_group, 10),
         "embedded shapes": made(generated.embedded_shapes, 8),
     }
     ablate(HIGH_DIM_RULES, high)

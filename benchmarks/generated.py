@@ -213,3 +213,19 @@ def cloud(seed):
     }
     kind = list(kinds)[seed % len(kinds)]
     return Dataset(f"{kind}/{seed}", kinds[kind], [np.ones(n, int)])
+
+
+def small_group(seed):
+    """Three large groups and a small one. Only as many rows of each as the small one has count."""
+    rng = np.random.default_rng([14, seed])
+    d, size = rng.integers(4, 10), rng.integers(10, 25)
+    y = np.append(np.arange(900) % 3, np.full(size, 3))
+    X = 9 * np.eye(4, d)[y] + rng.normal(size=(len(y), d))
+    return Dataset(f"small/{seed}", X, [np.where(np.arange(len(y)) < 900 - 3 * size, 0, y + 1)])
+
+
+def heavy_tails(seed):
+    """One round cloud in the plane, with three degrees of freedom."""
+    rng = np.random.default_rng([15, seed])
+    X = rng.normal(size=(800, 2)) / np.sqrt(rng.chisquare(3, (800, 1)))
+    return Dataset(f"heavy/{seed}", X, [np.ones(800, int)])

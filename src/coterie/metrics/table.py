@@ -7,7 +7,7 @@ import numpy as np
 
 from coterie.core.arrays import Ints
 from coterie.core.jit import kernel
-from coterie.metrics.distributed import Cells, block_groups, merge_cells
+from coterie.metrics.distributed import ContingencyCells, block_groups, merge_cells
 from coterie.metrics.labels import Codes, Labels, Names, encode
 from coterie.metrics.numbering import BLOCK_ROWS, count_groups
 from coterie.parallel import map_blocks, map_tasks
@@ -83,10 +83,12 @@ def tabulate_blocks(blocks: DaskBlocks) -> tuple[CellCounts, Names, Names]:
     return from_matrix(counts, rows, columns), a_names, b_names
 
 
-def _cells_of_block(span: slice, *labelings: Labels) -> Cells:
+def _cells_of_block(span: slice, *labelings: Labels) -> ContingencyCells:
     a, b = (block_groups(span, *given) for given in zip(labelings, _ROLES, strict=True))
     table = tabulate(a.of_row, b.of_row)
-    return merge_cells([Cells(a.names, b.names, table.rows, table.columns, table.counts)])
+    return merge_cells(
+        [ContingencyCells(a.names, b.names, table.rows, table.columns, table.counts)]
+    )
 
 
 def tally(a: Codes, b: Codes) -> CellCounts:

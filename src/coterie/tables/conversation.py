@@ -14,7 +14,7 @@ from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms, numbered_as_shown, usable_rows
 from coterie.tables.grouped import GroupedTable
-from coterie.tables.numbering import Groups, following, what_changed
+from coterie.tables.numbering import NumberedGroups, following, what_changed
 from coterie.tables.results import Results
 from coterie.tables.settings import Settings
 
@@ -56,7 +56,7 @@ class Conversation:
         self._earlier = [self._as_filed()]
 
     @property
-    def groups(self) -> Groups:
+    def groups(self) -> NumberedGroups:
         return self._earlier[-1]
 
     @property
@@ -88,7 +88,7 @@ class Conversation:
     def lost_lines(self) -> list[str]:
         return [", ".join([*self._ids.unique([h.a, h.b]), h.relation]) for h in self.lost]
 
-    def _status(self, groups: Groups) -> str:
+    def _status(self, groups: NumberedGroups) -> str:
         firm = (answer for answer in self._session.answers_ if answer.together is not None)
         labels, n_broken = groups.labels, 0
         if not groups.is_sample:
@@ -196,24 +196,24 @@ class Conversation:
         self.turn += 1
         return what_changed(before, now)
 
-    def _exact(self) -> Groups:
+    def _exact(self) -> NumberedGroups:
         n_rows = len(self.rows)
-        return Groups(np.arange(n_rows), self._session.labels_, np.ones(n_rows), False)
+        return NumberedGroups(np.arange(n_rows), self._session.labels_, np.ones(n_rows), False)
 
-    def _by_size(self) -> Groups:
+    def _by_size(self) -> NumberedGroups:
         if len(self.rows) <= EXACT_ROWS:
             return self._exact()
         rows, labels, weights = self._session.sketch()
         order = np.argsort(rows)
-        return Groups(rows[order], renumbered(labels, weights)[order], weights[order], True)
+        return NumberedGroups(rows[order], renumbered(labels, weights)[order], weights[order], True)
 
-    def _as_filed(self) -> Groups:
+    def _as_filed(self) -> NumberedGroups:
         """Numbered as `coterie fit` would number them."""
         groups = self._by_size()
         labels = numbered_as_shown(self._session.result_, self._file.hints, self.rows).labels
         return following(groups._replace(labels=labels[groups.rows]), groups)
 
-    def _leaders(self, groups: Groups) -> tuple[int, ...]:
+    def _leaders(self, groups: NumberedGroups) -> tuple[int, ...]:
         """A table row from the middle of each group."""
         rows = self.matrix[groups.rows]
         gaps = np.abs(rows - cluster_means(rows, groups.labels)[groups.labels]).sum(axis=1)

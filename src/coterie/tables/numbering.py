@@ -10,7 +10,7 @@ from coterie.core.wording import counted
 _MOST_FLOWS = 3
 
 
-class Groups(NamedTuple):
+class NumberedGroups(NamedTuple):
     """The groups of some of the matrix's rows, of which each stands for `weights` rows."""
 
     rows: Ints
@@ -27,11 +27,11 @@ class Groups(NamedTuple):
             return counted(round(n_rows), "row")
         return "about " + counted(round(float(f"{n_rows:.2g}")), "row")
 
-    def renamed(self, numbers: Ints) -> "Groups":
+    def renamed(self, numbers: Ints) -> "NumberedGroups":
         return self._replace(labels=numbers[self.labels])
 
 
-def following(before: Groups, now: Groups) -> Groups:
+def following(before: NumberedGroups, now: NumberedGroups) -> NumberedGroups:
     """`now`, numbered so that as many rows as can be keep their number. No number is skipped."""
     from scipy.optimize import linear_sum_assignment
 
@@ -40,7 +40,7 @@ def following(before: Groups, now: Groups) -> Groups:
     return now.renamed(linear_sum_assignment(square, maximize=True)[1])
 
 
-def what_changed(before: Groups, now: Groups) -> str:
+def what_changed(before: NumberedGroups, now: NumberedGroups) -> str:
     flows = _flows(before, now)
     was, count = flows.shape
     np.fill_diagonal(flows, 0)
@@ -57,7 +57,7 @@ def what_changed(before: Groups, now: Groups) -> str:
     return f"Moved {', '.join(moves)}.{gone}"
 
 
-def _flows(before: Groups, now: Groups) -> Floats:
+def _flows(before: NumberedGroups, now: NumberedGroups) -> Floats:
     flows = np.zeros((before.labels.max() + 1, now.labels.max() + 1))
     np.add.at(flows, (before.labels, now.labels), now.weights)
     return flows

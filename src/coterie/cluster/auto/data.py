@@ -179,14 +179,14 @@ class SearchData:
 
 
 def is_embedding(X: Floats) -> bool:
-    """Whether the rows spread over very many measurements or rare flags, with no few axes that hold them."""
+    """Whether the rows spread over very many measurements or rare flags, along many axes."""
     X = X[:: 1 + len(X) // _GLANCED_ROWS].astype(np.float64)
     if X.shape[1] < EMBEDDING_COLUMNS or len(X) <= 2 * AXES:
         return False
     ones = np.ones(len(X))
     (mean, deviations), flags = spreads(X, ones), two_valued(X)
     varies = deviations > 0
-    is_sparse = varies.sum() >= 2 * EMBEDDING_COLUMNS and (X != X.min(axis=0)).mean() < _SPARSE
+    is_sparse = varies.sum() >= 2 * EMBEDDING_COLUMNS and (X.min(axis=0) != X).mean() < _SPARSE
     if not is_sparse and (varies & ~flags).sum() < max(EMBEDDING_COLUMNS - AXES, flags.sum()):
         return False
     leading = principal_axes((X - mean)[:, varies] / deviations[varies], ones, AXES)[1]

@@ -46,26 +46,44 @@ def _in_errors(squares: Floats, freedoms: Floats) -> Floats:
     return (np.cbrt(squares / freedoms.clip(1)) - 1 + variance) / np.sqrt(variance)
 
 
-def mixture_evidence(X: Floats, enough: float = np.inf) -> float:
-    """By how many nats a mixture beats the best single cloud, after the cost of its parameters.
+def principal_scores(X: Floats) -> Floats:
+    """The leading principal components of the normal scores of columns that have no ties.
 
-    A single cloud has any margins and an elliptical copula, Gaussian or heavy-tailed. So the
-    columns, which must have no ties, are replaced by their normal scores. The search ends once
-    it has found `enough`.
+    One cloud with any margins and an elliptical copula is elliptical in them.
     """
     from scipy.special import ndtri
 
-    n, ones = len(X), np.ones(len(X))
-    scores = np.empty(X.shape)
+    n, scores = len(X), np.empty(X.shape)
     np.put_along_axis(scores, X.argsort(axis=0), ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
-    axes, deviations = principal_axes(scores, ones, min(_AXES, 2 + n // 20))
+    axes, deviations = principal_axes(scores, np.ones(n), min(_AXES, 2 + n // 20))
     # Along an axis with hardly any spread, the scores' own roughness would pass for structure.
-    axes, deviations = axes[deviations > _FAINT], deviations[deviations > _FAINT]
-    if len(axes) < 2:
+    return scores @ axes[deviations > _FAINT].T
+
+
+def split_evidence(principal: Floats) -> float:
+    """The nats gained by the best cut across a leading axis, after naming each row's side.
+
+    It has few parameters, so it sees two groups among rows that are too few for a mixture.
+    """
+    n, columns = len(principal), np.sort(principal[:, :3] - principal[:, :3].mean(axis=0), axis=0)
+    below = np.arange(1, n)[:, None]
+    explained = columns.cumsum(axis=0)[:-1] ** 2 / (below * (n - below)) / columns.var(axis=0)
+    share = below / n
+    naming = share * np.log(share) + (1 - share) * np.log(1 - share)
+    gains = naming - np.log((1 - explained).clip(1e-12)) / 2
+    return float(n * gains[np.abs(share[:, 0] - 0.5) < 0.35].max(initial=-np.inf))
+
+
+def mixture_evidence(principal: Floats, enough: float = np.inf) -> float:
+    """By how many nats a mixture beats the best t distribution, after the cost of its parameters.
+
+    The search ends once it has found `enough`.
+    """
+    (n, d), ones = principal.shape, np.ones(len(principal))
+    if d < 2:
         return -np.inf
-    principal = scores @ axes.T
-    white = principal / deviations
-    round_tiles, white_tiles, d = Tiles(principal), Tiles(white), len(axes)
+    white = principal / principal.std(axis=0)
+    round_tiles, white_tiles = Tiles(principal), Tiles(white)
     cloud, best = t_log_likelihood(white), -np.inf
     seeds = spread_out(
         principal, ones, min(_MOST_COMPONENTS, 2 + n // 20), np.random.default_rng(0)

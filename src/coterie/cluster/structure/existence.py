@@ -8,7 +8,7 @@ single elliptical cloud explains.
 import numpy as np
 
 from coterie.cluster.sampling.sample import draw
-from coterie.cluster.structure.dependence import mixture_evidence
+from coterie.cluster.structure.dependence import mixture_evidence, principal_scores, split_evidence
 from coterie.cluster.structure.screening import (
     CERTAIN_TIE,
     CERTAIN_VALLEY,
@@ -44,11 +44,11 @@ def group_evidence(screening: Screening) -> float:
         screening.valleys.max() - CERTAIN_VALLEY,
         2 * (screening.ties[screening.flags].max(initial=0) - CERTAIN_TIE),
     )
-    if evidence < DECISIVE:
-        allowance = CHANCE + MISFIT * len(screening.smooth)
-        evidence = max(
-            evidence, mixture_evidence(screening.smooth, allowance + DECISIVE) - allowance
-        )
+    if evidence < DECISIVE and not screening.flags.all():
+        principal = principal_scores(screening.smooth[:, ~screening.flags])
+        allowance = CHANCE + MISFIT * len(principal)
+        mixed = mixture_evidence(principal, allowance + DECISIVE) - allowance
+        evidence = max(evidence, mixed, split_evidence(principal) - CHANCE / 2)
     return float(evidence)
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from coterie.explain.names import read_names
 from coterie.grouping import Grouping
 from coterie.io.hints import read_hints
 from coterie.io.table import Reading, take_options
 from coterie.preprocess.overrides import Names, Orders, Overrides
 from coterie.storage.archive import load
+from coterie.tables.model import Model
 from coterie.tables.progress import Progress
 from coterie.tables.settings import Settings
 from coterie.tables.sources import Outputs, Place, as_path, open_source
@@ -24,6 +26,8 @@ class FitOptions:
     settings: Settings
     outputs: Outputs
     hints: Any = None
+    names: Any = None
+    like: Any = None
     scheduler: str | None = None
 
     @classmethod
@@ -39,19 +43,28 @@ def run_fit(
     table: Any, options: FitOptions, progress: Progress, describe: bool = False
 ) -> Grouping:
     """With `describe`, the summary is worked out too, before anything is written."""
-    outputs, inputs = options.outputs, [as_path(options.hints)]
+    outputs, inputs = (
+        options.outputs,
+        [as_path(one) for one in (options.hints, options.names, options.like)],
+    )
     with open_source(
         table, options.reading, options.scheduler, outputs, inputs, progress
     ) as source:
         hints = None if options.hints is None else read_hints(options.hints)
+        names = None if options.names is None else read_names(options.names)
+        like = options.like if isinstance(options.like, Model | None) else load(options.like)
         progress.step("Finding groups")
-        fit, grouped = source.fit(options.overrides, options.settings, hints)
+        fit, grouped = source.fit(options.overrides, options.settings, hints, like)
         grouping = Grouping(fit, grouped)
+        if names is not None:
+            grouping = grouping.named(names)
         if describe:
             progress.step("Describing the groups")
             _ = grouping.summary
         progress.step("Writing")
-        source.publish(grouped, grouping._report_and_model(outputs))
+        source.publish(
+            grouping._grouped, grouping._report_and_model(outputs), grouping._sheets(outputs)
+        )
     return grouping
 
 
@@ -73,7 +86,10 @@ def fit_table(
     table: Any,
     *,
     method: str = "auto",
-    clusters: int | None = None,
+    clusters: int | tuple[int, int] | None = None,
+    alternative: int | None = None,
+    names: Any = None,
+    like: Place | Model | None = None,
     metric: str | None = None,
     p: float | None = None,
     seed: int | None = None,
@@ -110,6 +126,7 @@ def fit_table(
     The keywords are the options of `coterie fit`:
 
     - the method: `method`, `clusters`, `metric`, `p`, `seed`, `jobs`, `memberships`;
+    - the answer: `alternative`, `names` (a file, or a dict by number), `like` (a saved model);
     - hints: `hints` (a file, or a frame of `a`, `b` and `relation`), `hints_may_be_wrong`;
     - columns: `id`, `ignore`, `measurement`, `category`, `describe`, `date`, `ordered`,
       `location`, `weight`, `text`, `text_model`, `use_categories`, `scale`;

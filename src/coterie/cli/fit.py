@@ -16,7 +16,20 @@ from coterie.cluster.registry import METHODS
 @click.option("--save", type=options.PATH, help="Write the model, for `coterie predict`.")
 @options.as_json
 @click.option("--method", type=click.Choice(list(METHODS)), default="auto", show_default=True)
-@options.clusters
+@options.sizes
+@click.option(
+    "--alternative",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Take the Nth alternative as the answer.",
+)
+@click.option("--names", type=options.PATH, help="Your names, in the columns cluster and name.")
+@click.option(
+    "--like",
+    type=options.PATH,
+    metavar="MODEL",
+    help="Fit afresh from saved groups, keeping their numbers and names.",
+)
 @click.option(
     "--metric",
     metavar="NAME",

@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import csv
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,14 @@ def _orders(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
     return orders or None
 
 
+def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+    if text is None:
+        return None
+    if bounds := re.fullmatch(r"\s*(\d{1,9})\s*[-\u2013]\s*(\d{1,9})\s*", text):
+        return int(bounds[1]), int(bounds[2])
+    return click.IntRange(min=1).convert(text, param, ctx)
+
+
 output = click.option(
     "-o", "--output", type=PATH, help="Write every row with its group: .csv, .tsv, .parquet, .xlsx."
 )
@@ -47,6 +56,12 @@ scheduler = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 clusters = click.option(
     "--clusters", type=click.IntRange(min=1), metavar="K", help="Make exactly K groups."
+)
+sizes = click.option(
+    "--clusters",
+    metavar="K|A-B",
+    callback=_sizes,
+    help="Make exactly K groups, or compare the sizes in a range such as 3-6 and take the best.",
 )
 hints_may_be_wrong = click.option(
     "--hints-may-be-wrong", is_flag=True, help="Let the data overrule some hints."

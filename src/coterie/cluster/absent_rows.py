@@ -17,6 +17,7 @@ from coterie.cluster.result import PER_ROW, ClusterResult
 from coterie.cluster.sampling.isolation import FEWEST_ROWS, LEAST_CLUSTER, Isolation
 from coterie.cluster.sampling.sample import draw
 from coterie.core.arrays import Bools, Floats, Ints
+from coterie.core.lazy import Deferred
 from coterie.core.wording import InputError
 from coterie.distances import Metric, as_points
 from coterie.distances.metric import ON_A_SPHERE
@@ -102,11 +103,13 @@ def fit_without_weightless(fit: Fit, data: Dataset, params: Params) -> ClusterRe
     is_pairwise = getattr(params, "metric", None) == "precomputed" and len(X) == X.shape[1]
     filled = X[np.ix_(sources, sources)] if is_pairwise else X[sources]
     result = fit(replace(data, X=filled, weights=weights), params)
-    _place(result, absent, X[absent])
-    return result
+    if offered := result.alternatives:
+        others = Deferred(lambda: [_placed(one, absent, X[absent]) for one in offered()])
+        result = replace(result, alternatives=others)
+    return _placed(result, absent, X[absent])
 
 
-def _place(result: ClusterResult, absent: Bools, rows: Floats) -> None:
+def _placed(result: ClusterResult, absent: Bools, rows: Floats) -> ClusterResult:
     for field, values in zip(result.assignment, result.assigner.assign(rows), strict=True):
         field[absent] = values
     for name, values in result.present(*PER_ROW).items():
@@ -114,3 +117,4 @@ def _place(result: ClusterResult, absent: Bools, rows: Floats) -> None:
     if result.memberships is not None:
         assert isinstance(result.assigner, PrototypeModel)
         result.memberships[absent] = result.assigner.memberships(rows)
+    return result

@@ -46,6 +46,7 @@ class ClusterResult:
     broken_hints: list[tuple[int, int, bool]] = field(default_factory=list)
     diagnostics: Diagnostics = Diagnostics()
     measure_stability: Deferred[float | None] | None = None
+    alternatives: "Deferred[list[ClusterResult]] | None" = None  # on Dask, of the rows fitted
 
     @property
     def labels(self) -> Ints:

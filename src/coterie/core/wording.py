@@ -2,10 +2,12 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 # Control characters drive terminals, and direction overrides reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+CURRENCY_SIGNS = ("$", "£", "€", "¥", "₹")
 
 
 class InputError(ValueError):
@@ -33,13 +35,15 @@ def shortened_name(name: str, limit: int = 60) -> str:
     )
 
 
+def told_apart(names: Iterable[str], limit: int = 60) -> dict[str, str]:
+    """Each name shortened, or in full where another would then read the same."""
+    short = {name: shortened_name(name, limit) for name in names}
+    uses = Counter(short.values())
+    return {name: cut if uses[cut] == 1 else printable(name) for name, cut in short.items()}
+
+
 def quoted(text: object) -> str:
     return f"'{printable(text, 60)}'"
-
-
-def caption(name: str, id_column: str | None) -> str:
-    """How a row is shown in a list or a picture: by its ID, or else by its number."""
-    return printable(name, 40) if id_column else f"row {name}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -61,9 +65,9 @@ def rounded(value: float, spread: float) -> float:
 
 def amount(value: float, unit: str = "") -> str:
     number = f"{value + 0.0:,.12g}"
-    if unit in ("$", "£", "€", "¥", "₹"):
+    if unit in CURRENCY_SIGNS:
         cents = value != round(value) and value == round(value, 2)
-        return unit + (f"{value:,.2f}" if cents else number)
+        return "-" * bool(value < 0) + unit + (f"{value:,.2f}" if cents else number).lstrip("-")
     return number + unit if unit in ("", "%") else f"{number} {unit}"
 
 

@@ -1,20 +1,30 @@
 """The estimator that chooses the method."""
 
 from dataclasses import replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import ArrayLike
 
 from coterie.cluster.assignment import Assigner
+from coterie.cluster.auto.choices.alternatives import change
 from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.inputs import Params
 from coterie.cluster.peaks.fit import PeaksDiagnostics
 from coterie.cluster.result import ClusterResult
 from coterie.core.parameters import MOST_FEATURES
+from coterie.core.arrays import Ints
+from coterie.core.lazy import Deferred
 from coterie.estimators.base import Clusterer
 from coterie.estimators.hinted import HintedClusterer
 from coterie.estimators.peaks import DensityPeaks
 from coterie.parallel import thread_limit
+
+
+class Alternative(NamedTuple):
+    labels: Ints
+    n_clusters: int
+    description: str
 
 
 class AutoCluster(HintedClusterer):
@@ -22,8 +32,9 @@ class AutoCluster(HintedClusterer):
 
     Parameters
     ----------
-    n_clusters : int, optional
-        Exactly this many clusters. By default the number is found, and is 1 for plain noise.
+    n_clusters : int or (int, int), optional
+        Exactly this many clusters, or the best number in this range. By default the number is
+        found, and is 1 for plain noise.
     scale : {"auto", "each", "none"}
         "each" puts every column on a scale of its own, and "none" keeps them as they are. "auto"
         keeps one scale for columns that share one, such as components, spectra and pixels.
@@ -40,6 +51,11 @@ class AutoCluster(HintedClusterer):
     candidates_ : list
         The winner, then the best grouping of each other size. Each has `method`, `description`,
         `n_clusters` and `evidence`, which is 0 for the winner and lower for the rest.
+    alternatives_ : list
+        Up to three other groupings, best first. Each has `labels`, `n_clusters` and `description`.
+        There are none with hints. On Dask, `labels` covers the rows in `sample_indices_`.
+    sizes_ : list
+        For a range, each size's `n_clusters`, `silhouette`, `stability`, `shares` and `change`.
     outliers_ : array of bool
         Rows far from every cluster. Each has the nearest cluster's label, and a low confidence.
     stability_ : float from 0 to 1, or None
@@ -63,7 +79,7 @@ class AutoCluster(HintedClusterer):
 
     def __init__(
         self,
-        n_clusters: int | None = None,
+        n_clusters: Any = None,
         *,
         scale: str = "auto",
         trust_hints: bool = True,
@@ -81,6 +97,11 @@ class AutoCluster(HintedClusterer):
         """Measured when it is first read, as that takes refits."""
         return None if self._measure_stability is None else self._measure_stability()
 
+    @property
+    def alternatives_(self) -> list[Alternative]:
+        """Worked out when first read, from the search that has been made."""
+        return self._alternatives()
+
     def _most_features(self) -> float:
         return MOST_FEATURES
 
@@ -93,20 +114,32 @@ class AutoCluster(HintedClusterer):
         super()._publish(result)
         search = result.diagnostics_as(AutoDiagnostics)
         self.candidates_, self.n_rows_searched_ = search.candidates, search.n_rows_searched
-        self.outliers_ = result.outliers
+        self.outliers_, self.sizes_ = result.outliers, search.sizes
+        self._alternatives = Deferred(partial(_alternatives, result))
         self._measure_stability = result.measure_stability
         self.best_estimator_ = self._estimator_of(search.winner())
 
     def _estimator_of(self, winner: ClusterResult) -> Clusterer:
         best: Clusterer = ChosenModel(winner.assigner, n_jobs=self.n_jobs)
         if isinstance(winner.diagnostics, PeaksDiagnostics):
-            best = DensityPeaks(self.n_clusters, n_jobs=self.n_jobs)
+            best = DensityPeaks(self.n_clusters and winner.n_clusters, n_jobs=self.n_jobs)
         best._publish(winner)
         best.n_features_in_ = self.n_features_in_
         best._publish_optional(
             **{name: getattr(self, name, None) for name in ("feature_names_in_", "components_")}
         )
         return best
+
+
+def _alternatives(result: ClusterResult) -> list[Alternative]:
+    found = []
+    for other in result.alternatives() if result.alternatives else []:
+        kind = other.diagnostics_as(AutoDiagnostics).candidates[0].description
+        words = f"{other.n_clusters} clusters, seen as {kind}"
+        if result.sample_rows is None:
+            words += f": {change(result.labels, other.labels)}"
+        found.append(Alternative(other.labels, other.n_clusters, words))
+    return found
 
 
 class ChosenModel(Clusterer):

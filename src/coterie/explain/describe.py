@@ -1,20 +1,25 @@
 """What each group is like, in the user's own units."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
+from coterie.core.wording import printable, shortened_name, told_apart
+from coterie.explain.contrast import fairly
+from coterie.explain.names import distinct_names, phrases
 from coterie.explain.outcomes import outcome_traits
 from coterie.explain.rules import GroupRule, find_rule
 from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.encoders.base import Trait
 from coterie.preprocess.encoders.categories import level_traits
-from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit
 
+DOUBTFUL = 0.8  # a row of less confidence may be shown as borderline
+_MOST_MEASUREMENTS = 40
+_LONGEST_TEXT = 160
 _SAMPLE = 10_000
 _MOST_TRAITS = 5
 _MOST_RULES = 100
@@ -26,9 +31,20 @@ _Rows = TypeVar("_Rows", Ints, range)
 
 
 @dataclass(frozen=True)
+class Example:
+    """A row as people are shown it, with what it says if the groups were found in text."""
+
+    kind: str  # "exemplar", "typical" or "borderline"
+    row: str
+    confidence: float
+    text: str | None = None
+
+
+@dataclass(frozen=True)
 class Group:
     """Rows are named by ID, or by their number from 1 where the table has no ID column.
 
+    `examples` has the same rows under names that lead to them in the file.
     `size` counts rows. Under weights, `share`, `medians`, `traits` and `described` follow those.
     """
 
@@ -43,78 +59,148 @@ class Group:
     borderline: list[str]
     exemplar: str | None
     described: list[Trait] = field(default_factory=list)
+    name: str = ""
+    examples: list[Example] = field(default_factory=list)
 
 
 def describe_groups(fit: Fit) -> list[Group]:
-    labels, confidence, _ = fit.assignment
-    prepared, ids = fit.prepared, fit.ids
-    encoded, numbers = prepared.preparation.encoder_of, prepared.features.numbers
-    by_name = sorted(prepared.columns, key=lambda c: c.name)
-    columns = [c for c in by_name if c.name in encoded or (c.levels and c.forms_groups)]
-    outcomes = [c for c in prepared.columns if c.role == Role.DESCRIBED]
-    measured = {c.name: numbers[c.name] for c in by_name if c.name in numbers}
-    measured |= {c.name: c.numbers for c in outcomes if c.numbers}
-    weights = prepared.weights
-    # An order that depends on the values alone, so that samples and ties do too.
-    ranked = spread_rows(fit.matrix, len(labels))
-    by_group = ranked[np.argsort(labels[ranked], kind="stable")]
-    bounds = np.searchsorted(labels[by_group], np.arange(fit.result.n_clusters + 1))
-    sizes = (np.diff(bounds) if fit.whole_sizes is None else fit.whole_sizes).tolist()
-    masses = np.array(sizes) if weights is None else np.bincount(labels, fit.weights, len(sizes))
-    has_gap = np.zeros(len(fit.labels), dtype=bool)
-    has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
+    describer, groups, parts = _Describer(fit), [], {}
+    for cluster in np.flatnonzero(describer.sizes).tolist():
+        group, parts[cluster] = describer.describe(cluster)
+        groups.append(group)
+    names = distinct_names(parts, fit.names, bool(describer.texts))
+    return [replace(group, name=names[group.cluster]) for group in groups]
 
-    groups = []
-    for cluster, members in enumerate(np.split(by_group, bounds)[1:-1]):
-        size, share = sizes[cluster], float(masses[cluster] / masses.sum())
-        if not len(members):
-            if size:  # A sample can miss a very small group.
-                groups.append(Group(cluster, size, share, None, {}, [], None, [], [], None))
-            continue
-        rows = fit.rows[members]
-        beside = np.array(_thinned(range(len(labels) - len(members))), int)
-        others = by_group[beside + len(members) * (beside >= bounds[cluster])]
-        inside, outside = _thinned(rows), fit.rows[others]
-        own, rest = _by_weight(rows, weights), _by_weight(outside, weights)
-        found = [(trait, c) for c in columns for trait in _traits(prepared, c, own, rest)]
-        found.sort(key=lambda pair: -abs(pair[0].effect))
-        rule = None
-        if found and cluster < _MOST_RULES:
-            # Columns that played no part would give a rule that holds here by coincidence.
-            testable = {
-                c.name: c for _, c in found if c.name in encoded and (c.numbers or c.levels)
-            }
-            used = list(testable.values())[:_RULE_COLUMNS]
-            rule = find_rule(used, fit.labels == cluster, prepared.features.usable, inside, outside)
-        middle = np.median(fit.matrix[_thinned(members)], axis=0)
-        distance = np.abs(fit.matrix[members] - middle).sum(axis=1)
-        typical = _least(np.where(has_gap[rows], distance + distance.max(), distance))
-        # Among equally confident rows, those on the group's rim are the least sure.
-        doubtful = _least(confidence[members] - 1e-9 * distance)
-        doubtful = doubtful[~np.isin(doubtful, typical) & (len(others) > 0)]
-        groups.append(
-            Group(
-                cluster=cluster,
-                size=size,
-                share=share,
-                confidence=round(float(confidence[members].mean()), 4),
-                medians={name: _median(one.values[own]) for name, one in measured.items()},
-                traits=[t for t, _ in found[:_MOST_TRAITS] if abs(t.effect) >= _NOTABLE],
-                rule=rule,
-                typical=ids.of(rows[typical]),
-                borderline=ids.of(rows[doubtful]),
-                exemplar=None if fit.exemplars is None else ids.of([fit.exemplars[cluster]])[0],
-                described=[trait for c in outcomes for trait in outcome_traits(c, own, rest)],
-            )
+
+class _Describer:
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.ids, prepared = fit, fit.ids, fit.prepared
+        labels, self.encoded = fit.result.labels, prepared.preparation.encoder_of
+        by_name = sorted(prepared.columns, key=lambda c: c.name)
+        self.columns = [
+            c for c in by_name if c.name in self.encoded or (c.levels and c.forms_groups)
+        ]
+        self.texts = [c.name for c in self.columns if c.role == Role.TEXT]
+        self.outcomes = [c for c in prepared.columns if c.role == Role.DESCRIBED]
+        self.shown = told_apart(c.name for c in prepared.columns)
+        # An order that depends on the values alone, so that samples and ties do too.
+        ranked = spread_rows(fit.matrix, len(labels))
+        self.by_group = ranked[np.argsort(labels[ranked], kind="stable")]
+        self.bounds = np.searchsorted(labels[self.by_group], np.arange(fit.result.n_clusters + 1))
+        self.members = np.split(self.by_group, self.bounds)[1:-1]
+        self.sizes = np.diff(self.bounds) if fit.whole_sizes is None else fit.whole_sizes
+        self.masses: Floats = self.sizes.astype(float)
+        if fit.weights is not None:
+            self.masses = np.bincount(labels, fit.weights, len(self.sizes)).astype(float)
+        self.weighted = [by_weight(fit.rows[one], prepared.weights) for one in self.members]
+        numbers = prepared.features.numbers
+        measured = {c.name: numbers[c.name] for c in by_name if c.name in numbers}
+        measured |= {c.name: c.numbers for c in self.outcomes if c.numbers}
+        self.medians = {
+            name: np.array([median_of(one.values[own]) for own in self.weighted], float)
+            for name, one in measured.items()
+        }
+        self.scaled = {
+            name: self.encoded[name].standardized(name, self.medians[name].copy())
+            for name in measured
+            if name in self.encoded
+        }
+        self.has_gap = np.zeros(len(fit.labels), dtype=bool)
+        self.has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
+
+    def describe(self, cluster: int) -> tuple[Group, list[str]]:
+        """The group without a name, and the phrases from which one can be made."""
+        fit, members, ids = self.fit, self.members[cluster], self.ids
+        size, share = int(self.sizes[cluster]), float(self.masses[cluster] / self.masses.sum())
+        if not len(members):  # A sample can miss a very small group.
+            return Group(cluster, size, share, None, {}, [], None, [], [], None), []
+        beside = np.array(_thinned(range(len(self.by_group) - len(members))), int)
+        outside = fit.rows[self.by_group[beside + len(members) * (beside >= self.bounds[cluster])]]
+        own, rest = self.weighted[cluster], by_weight(outside, fit.prepared.weights)
+        found = self._traits(cluster, own, rest) if len(outside) else []
+        notable = [(t, c) for t, c in found if abs(t.effect) >= _NOTABLE]
+        typical, doubtful = self._typical_and_doubtful(members, is_alone=not len(outside))
+        exemplar = fit.rows.searchsorted([] if fit.exemplars is None else [fit.exemplars[cluster]])
+        kinds = {"exemplar": exemplar, "typical": typical, "borderline": doubtful}
+        medians = {name: float(each[cluster]) for name, each in self.medians.items()}
+        group = Group(
+            cluster=cluster,
+            size=size,
+            share=share,
+            confidence=round(float(fit.assignment.confidence[members].mean()), 4),
+            medians={name: None if np.isnan(x) else x for name, x in medians.items()},
+            traits=[self._told_apart(trait) for trait, _ in notable[:_MOST_TRAITS]],
+            rule=self._rule(cluster, found, _thinned(fit.rows[members]), outside),
+            typical=ids.of(fit.rows[typical]),
+            borderline=ids.of(fit.rows[doubtful]),
+            exemplar=next(iter(ids.of(fit.rows[exemplar])), None),
+            described=[
+                self._told_apart(t) for c in self.outcomes for t in outcome_traits(c, own, rest)
+            ],
+            examples=[self._example(kind, at) for kind, some in kinds.items() for at in some],
         )
-    return groups
+        # A category that took no part may describe a group, but is not what it is.
+        return group, phrases([(t, c) for t, c in notable if c.name in self.encoded] or notable)
+
+    def _traits(self, cluster: int, inside: Ints, outside: Ints) -> list[tuple[Trait, Column]]:
+        """The strongest first. Of many measurements, only those whose medians lie far out."""
+        offsets = {name: abs(np.nan_to_num(z[cluster])) for name, z in self.scaled.items()}
+        passed_over = set(sorted(offsets, key=lambda name: -offsets[name])[_MOST_MEASUREMENTS:])
+        found = []
+        for column in (c for c in self.columns if c.name not in passed_over):
+            name = column.name
+            if encoder := self.encoded.get(name):
+                traits = encoder.traits(column, self.fit.prepared.features.parsed, inside, outside)
+            else:
+                traits = level_traits(column, inside, outside)
+            if name in self.scaled:
+                groups = self.medians[name], self.scaled[name], self.masses
+                traits = [fairly(trait, column, cluster, *groups) for trait in traits]
+            found += [(trait, column) for trait in traits]
+        return sorted(found, key=lambda pair: -abs(pair[0].effect))
+
+    def _told_apart(self, trait: Trait) -> Trait:
+        text = trait.text.replace(shortened_name(trait.column), self.shown[trait.column], 1)
+        return replace(trait, text=text)
+
+    def _rule(
+        self, cluster: int, found: list[tuple[Trait, Column]], inside: Ints, outside: Ints
+    ) -> GroupRule | None:
+        # Columns that played no part would give a rule that holds here by coincidence.
+        testable = {
+            c.name: c for _, c in found if c.name in self.encoded and (c.numbers or c.levels)
+        }
+        if not testable or cluster >= _MOST_RULES:
+            return None
+        columns, member = list(testable.values())[:_RULE_COLUMNS], self.fit.labels == cluster
+        return find_rule(
+            columns, member, self.fit.prepared.features.usable, inside, outside, self.shown
+        )
+
+    def _typical_and_doubtful(self, members: Ints, is_alone: bool) -> tuple[Ints, Ints]:
+        matrix, confidence = self.fit.matrix, self.fit.assignment.confidence[members]
+        distance = np.abs(matrix[members] - np.median(matrix[_thinned(members)], axis=0)).sum(
+            axis=1
+        )
+        typical = _least(distance + distance.max() * self.has_gap[self.fit.rows[members]])
+        # Among equally confident rows, those on the group's rim are the least sure.
+        doubtful = _least(confidence - 1e-9 * distance)
+        is_shown = (confidence[doubtful] < DOUBTFUL) & ~np.isin(doubtful, typical) & (not is_alone)
+        return members[typical], members[doubtful[is_shown]]
+
+    def _example(self, kind: str, at: int) -> Example:
+        row, frame = int(self.fit.rows[at]), self.fit.prepared.table.frame
+        cells = (frame[name][row] for name in self.texts)
+        text = printable(" ".join(" / ".join(map(str, filter(None, cells))).split()), _LONGEST_TEXT)
+        confidence = round(float(self.fit.assignment.confidence[at]), 4)
+        return Example(kind, self.ids.captions([row])[0], confidence, text or None)
 
 
 def _thinned(rows: _Rows) -> _Rows:
     return rows[:: len(rows) // _SAMPLE + 1]
 
 
-def _by_weight(rows: Ints, weights: Floats | None) -> Ints:
+def by_weight(rows: Ints, weights: Floats | None) -> Ints:
     """The rows again, each about as often as its weight says."""
     if weights is None or not weights[rows].any():
         return rows
@@ -128,14 +214,6 @@ def _least(values: Floats) -> Ints:
     return close[np.argsort(values[close], kind="stable")[:count]]
 
 
-def _median(values: Floats) -> float | None:
+def median_of(values: Floats) -> float | None:
     filled = values[~np.isnan(values)]
     return float(f"{np.median(filled):.12g}") if len(filled) else None
-
-
-def _traits(prepared: Prepared, column: Column, inside: Ints, outside: Ints) -> list[Trait]:
-    if not len(outside):
-        return []
-    if encoder := prepared.preparation.encoder_of.get(column.name):
-        return encoder.traits(column, prepared.features.parsed, inside, outside)
-    return level_traits(column, inside, outside)

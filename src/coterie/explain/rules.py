@@ -1,14 +1,14 @@
 """A short rule, in the user's units, that picks out one group."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from coterie.core.arrays import Bools, Floats, Ints
-from coterie.core.wording import percent, printable, shortened_name
+from coterie.core.wording import percent, printable
 from coterie.preprocess.columns import Column
 
 _MOST_CONDITIONS = 4
@@ -24,6 +24,7 @@ class GroupRule:
     precision: float
     recall: float
     meaning: str
+    typeset: str  # the text, with the signs of mathematics
 
 
 @dataclass(frozen=True)
@@ -40,29 +41,36 @@ class _Condition:
         return values >= self.value if self.test == ">=" else values < self.value
 
 
-def _spelled(conditions: list[_Condition]) -> str:
+def _spelled(
+    conditions: list[_Condition], names: Mapping[str, str], signs: tuple[str, str] = ("<=", ">=")
+) -> str:
     """Two bounds on one column read as a range."""
     by_column: dict[str, list[_Condition]] = {}
     for condition in conditions:
         by_column.setdefault(condition.column.name, []).append(condition)
     parts = []
     for name, found in by_column.items():
-        column, name = found[0].column, shortened_name(name)
+        column, name = found[0].column, names[name]
         if column.levels:
             parts.append(f"{name} is {printable(column.levels.labels[int(found[0].value)], 60)}")
             continue
         lows, highs = ([c.value for c in found if c.test == test] for test in (">=", "<"))
         if lows and highs:
-            parts.append(f"{column.show(max(lows))} <= {name} < {column.show(min(highs))}")
+            parts.append(f"{column.show(max(lows))} {signs[0]} {name} < {column.show(min(highs))}")
         elif lows:
-            parts.append(f"{name} >= {column.show(max(lows))}")
+            parts.append(f"{name} {signs[1]} {column.show(max(lows))}")
         else:
             parts.append(f"{name} < {column.show(min(highs))}")
     return " and ".join(parts)
 
 
 def find_rule(
-    columns: Sequence[Column], member: Bools, usable: Bools, inside: Ints, outside: Ints
+    columns: Sequence[Column],
+    member: Bools,
+    usable: Bools,
+    inside: Ints,
+    outside: Ints,
+    names: Mapping[str, str],
 ) -> GroupRule | None:
     """Add conditions greedily on samples `inside` and `outside` the group; score on every row."""
     size = int(member.sum())
@@ -93,7 +101,9 @@ def find_rule(
     right = int((fits & member).sum())
     precision, recall = right / int(fits.sum()), right / size
     meaning = f"{percent(precision)} precise; finds {percent(recall)} of the group"
-    return GroupRule(_spelled(chosen), precision, recall, meaning)
+    return GroupRule(
+        _spelled(chosen, names), precision, recall, meaning, _spelled(chosen, names, ("≤", "≥"))
+    )
 
 
 def _best(

@@ -1,5 +1,6 @@
 """The whole result as plain data, from which the terminal, --json and the report all speak."""
 
+import shlex
 from dataclasses import asdict
 from typing import Any
 
@@ -8,13 +9,12 @@ from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.registry import METHODS
 from coterie.core.wording import counted, percent
+from coterie.explain.choices import describe_alternatives, describe_sizes
 from coterie.explain.describe import Group
+from coterie.explain.profile import Line
 from coterie.preprocess.columns import Column, Role
 from coterie.tables.fit import Fit
 
-_MOST_ALTERNATIVES = 3
-# In log odds: a candidate is plausible unless the winner is five times as likely.
-_PLAUSIBLE = 1.6
 FIRM, FAIRLY_FIRM = 0.9, 0.7  # benchmarks/verdicts.py measures how often the first holds
 _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
 _LEFT_OUT = {
@@ -26,7 +26,9 @@ _LEFT_OUT = {
 }
 
 
-def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]:
+def summarize(
+    fit: Fit, groups: list[Group], profile: list[Line], notes: list[str]
+) -> dict[str, Any]:
     table, run, stability = fit.prepared.table, fit.result.diagnostics, fit.result.stability
     candidates = run.candidates if isinstance(run, AutoDiagnostics) else []
     if isinstance(run, AffinityDiagnostics) and not run.converged:
@@ -45,9 +47,13 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
         "verdict": _verdict(fit, len(groups)),
         "explanation": _explanation(fit, len(groups), candidates, stability),
         "stability": None if stability is None else float(stability),
-        "alternatives": _alternatives(candidates),
+        "alternatives": describe_alternatives(fit),
+        "sizes": describe_sizes(fit),
+        "continuum": fit.is_continuum,
+        "kept": fit.kept,
         "columns": [_describe_column(fit, column) for column in fit.prepared.columns],
         "groups": [asdict(group) for group in groups],
+        "profile": [asdict(line) for line in profile],
         "sample": _sample(fit),
         "hints": _hints(fit),
         "notes": notes,
@@ -56,8 +62,16 @@ def summarize(fit: Fit, groups: list[Group], notes: list[str]) -> dict[str, Any]
 
 def _verdict(fit: Fit, n_groups: int) -> str:
     rows = counted(fit.n_grouped, "row")
-    if fit.settings.clusters is not None:
-        return f"{counted(n_groups, 'group')} in {rows}, as asked"
+    settings, found = fit.settings, f"{counted(n_groups, 'group')} in {rows}"
+    slices = ": slices of a continuum" * fit.is_continuum
+    if settings.alternative is not None:
+        return f"{found}, as alternative {settings.alternative}"
+    if fit.kept is not None:
+        return f"{found}, following the saved ones{slices}"
+    if settings.has_range:
+        return f"{found}, the best of {settings.clusters[0]} to {settings.clusters[1]}{slices}"
+    if settings.clusters is not None:
+        return f"{found}, as asked{slices}"
     return f"{n_groups if n_groups > 1 else 'no'} groups found in {rows}"
 
 
@@ -67,11 +81,20 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
         method = f"{family}, chosen automatically, which sees {candidates[0].description}"
     metric = f", with {fit.settings.metric} distance" if fit.settings.metric else ""
     if n_groups == 1 and fit.settings.clusters is None:
+        path = fit.prepared.table.path
+        command = f"coterie fit {shlex.quote(str(path)) if path else 'TABLE'} --clusters 3-6"
         return (
             "The rows form a single cloud, with no clear division in the columns that were used. "
-            "To divide them anyway, ask for a number of groups with --clusters."
+            f"To cut it into segments, run: {command}"
         )
     sentences = [f"Method: {method}{metric}."]
+    if fit.is_continuum:
+        sentences = [
+            "The rows form a single cloud, so these are not natural groups: they are compact "
+            "segments, and rows on either side of a border are much alike."
+        ]
+    if fit.kept is not None:
+        sentences.append(f"{percent(fit.kept)} of the rows are where the saved model puts them.")
     if stability is not None and n_groups > 1:
         firmness = (
             "firm"
@@ -80,27 +103,10 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
             if stability >= FAIRLY_FIRM
             else "tentative"
         )
-        sentences.append(f"The answer is {firmness} (stability {percent(stability)}).")
+        sentences.append(
+            f"The {'cut' if fit.is_continuum else 'answer'} is {firmness} (stability {percent(stability)})."
+        )
     return " ".join(sentences)
-
-
-def _alternatives(candidates: list[Any]) -> list[dict[str, Any]]:
-    """The best of the runners-up for each other number of groups."""
-    best: dict[int, Any] = {}
-    for candidate in candidates:
-        if candidate.evidence > candidates[0].evidence - _PLAUSIBLE:
-            best.setdefault(candidate.n_clusters, candidate)
-    return [
-        {
-            "method": other.method,
-            "n_clusters": int(other.n_clusters),
-            "evidence": float(other.evidence),
-            "text": f"{other.n_clusters} groups, seen as {other.description}"
-            if other.n_clusters > 1
-            else "no groups at all",
-        }
-        for other in list(best.values())[1 : 1 + _MOST_ALTERNATIVES]
-    ]
 
 
 def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:

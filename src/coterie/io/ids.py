@@ -7,10 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from coterie.core.arrays import Ints
-from coterie.core.wording import InputError, caption, listed, quoted
+from coterie.core.arrays import Bools, Ints
+from coterie.core.lazy import lazy
+from coterie.core.wording import InputError, listed, quoted, shortened_name
 from coterie.io.spelling import exact_keys, loose_keys
 from coterie.io.table import Table
+
+_LONGEST_ID = 200
 
 
 def unpadded(keys: pl.Series) -> pl.Series:
@@ -31,7 +34,21 @@ class RowIds:
         return [key or self.table.place(row) for key, row in zip(keys, rows, strict=True)]
 
     def captions(self, rows: Iterable[int]) -> list[str]:
-        return [caption(name, self.column) for name in self.of(rows)]
+        """What people are shown: the ID, with the place if it is repeated, or else the place."""
+        rows = [int(row) for row in rows]
+        if self.column is None:
+            return list(map(self.table.place, rows))
+        names = [shortened_name(name, _LONGEST_ID) for name in self.of(rows)]
+        return [
+            f"{name} ({self.table.place(row)})" if is_unclear else name
+            for name, row, is_unclear in zip(names, rows, self._is_unclear[rows], strict=True)
+        ]
+
+    @lazy
+    def _is_unclear(self) -> Bools:
+        keys = self._all()
+        unclear = keys.is_duplicated() | (keys.str.len_chars() > _LONGEST_ID)
+        return (unclear & keys.is_not_null()).to_numpy()
 
     def unique(self, rows: list[int]) -> list[str]:
         """Names that `locate` leads back to these rows: a row with a repeated ID goes by place."""
@@ -45,8 +62,7 @@ class RowIds:
         ]
 
     def shown(self, row: int) -> str:
-        name = self.of([row])[0]
-        return f"row {name}" if self.column is None else quoted(name)
+        return self.table.place(row) if self.column is None else quoted(self.of([row])[0])
 
     def matching(self, names: pl.Series) -> list[list[int]]:
         """The positions of the rows that each name could mean."""

@@ -1,8 +1,9 @@
 """A table as it was read: its cells, and where each row came from."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 
@@ -12,6 +13,9 @@ from coterie.core.wording import InputError, listed, quoted
 from coterie.io.spelling import NAME_JOINT, name_key
 
 Options = TypeVar("Options")
+
+# The sheets that are written after the rows, and passed over when those are read back.
+GROUPS_SHEET, PROFILE_SHEET = "Group summary", "Group profile"
 
 
 def take_options(kind: type[Options], given: dict[str, Any]) -> Options:
@@ -29,6 +33,15 @@ class Reading:
     decimal: str | None = None
     sheet: str | None = None
     header: bool | None = None
+
+
+class Sheet(NamedTuple):
+    """A further sheet of a workbook. Its text stays text."""
+
+    title: str
+    frame: pl.DataFrame
+    percent_columns: Collection[str] = ()
+    percent_rows: Collection[int] = ()
 
 
 @dataclass(frozen=True)

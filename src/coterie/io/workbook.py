@@ -23,6 +23,7 @@ from coterie.core.wording import InputError, counted, listed, quoted
 from coterie.io.layout import Grid
 from coterie.io.limits import MAX_BYTES, MAX_SHEET_CELLS, check_limit, check_shape
 from coterie.io.spelling import clock_text
+from coterie.io.table import GROUPS_SHEET, PROFILE_SHEET
 
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, RuntimeError)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</)')
@@ -148,7 +149,9 @@ def _choose_sheet(book: _Book, wanted: str | None) -> str:
     sizes = {
         sheet.name: book.n_filled(sheet.name)
         for sheet in book.reader.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
+        if sheet.visible == SheetVisibleEnum.Visible
+        and sheet.typ == SheetTypeEnum.WorkSheet
+        and (sheet.name == titles[0] or sheet.name not in (GROUPS_SHEET, PROFILE_SHEET))
     }
     tables = [title for title, size in sizes.items() if 3 * size > max(sizes.values())]
     if len(tables) > 1:

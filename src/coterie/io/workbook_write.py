@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, BinaryIO
 
@@ -12,6 +12,7 @@ import xlsxwriter
 
 from coterie.core.wording import InputError, quoted
 from coterie.io.spelling import as_text
+from coterie.io.table import Sheet
 
 _CELL_CHARACTERS = 32_767
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,2})?")
@@ -35,7 +36,9 @@ class _Exact(float):
         return repr(self).removesuffix(".0").upper()
 
 
-def write_sheet(frame: pl.DataFrame, numeric: Collection[str], stream: BinaryIO) -> None:
+def write_sheet(
+    frame: pl.DataFrame, numeric: Collection[str], stream: BinaryIO, further: Sequence[Sheet] = ()
+) -> None:
     # In memory, so that a full disk fails one plain write and leaves no scratch files behind.
     with xlsxwriter.Workbook(buffer := io.BytesIO(), {"in_memory": True}) as book:
         sheet = book.add_worksheet()
@@ -55,7 +58,25 @@ def write_sheet(frame: pl.DataFrame, numeric: Collection[str], stream: BinaryIO)
                     sheet.write_number(r, c, _Exact(value))
                 elif value is not None:
                     sheet.write_datetime(r, c, value, formats[type(value)])
+        for one in further:
+            _write_further(book, one)
     stream.write(buffer.getbuffer())
+
+
+def _write_further(book: xlsxwriter.Workbook, given: Sheet) -> None:
+    sheet, percent_rows = book.add_worksheet(given.title), set(given.percent_rows)
+    sheet.freeze_panes(1, 1)
+    heading = book.add_format({"bold": True, "text_wrap": True, "valign": "top"})
+    percent = book.add_format({"num_format": "0.0%"})
+    for c, column in enumerate(given.frame):
+        sheet.write_string(0, c, column.name, heading)
+        sheet.set_column(c, c, 45 if column.dtype == pl.String else 18)
+        for r, value in enumerate(column):
+            if isinstance(value, str):
+                sheet.write_string(r + 1, c, value[:_CELL_CHARACTERS])
+            elif value is not None:
+                is_share = r in percent_rows or column.name in given.percent_columns
+                sheet.write_number(r + 1, c, value, percent if is_share else None)
 
 
 def _values(column: pl.Series, numeric: bool) -> list[Any]:

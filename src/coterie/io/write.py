@@ -14,6 +14,7 @@ import polars as pl
 from coterie.core.wording import InputError
 from coterie.io.spelling import FORMULA_START, as_text
 from coterie.io.stacks import stacks
+from coterie.io.table import Sheet
 
 Writer = Callable[[BinaryIO], object]
 
@@ -84,7 +85,9 @@ def check_format(path: Path | None, n_rows: int = 0) -> None:
         raise InputError(f"Cannot write {path}: a sheet holds {_SHEET_ROWS:,} rows. Use .csv.")
 
 
-def table_writer(frame: pl.DataFrame, path: Path, numeric: Collection[str] = ()) -> Writer:
+def table_writer(
+    frame: pl.DataFrame, path: Path, numeric: Collection[str] = (), sheets: Sequence[Sheet] = ()
+) -> Writer:
     """In formats with types, the `numeric` columns that were read as text become numbers again."""
     check_format(path, frame.height)
     suffix = path.suffix.lower()
@@ -93,7 +96,7 @@ def table_writer(frame: pl.DataFrame, path: Path, numeric: Collection[str] = ())
     if suffix == ".xlsx":
         from coterie.io.workbook_write import write_sheet
 
-        return lambda stream: write_sheet(frame, numeric, stream)
+        return lambda stream: write_sheet(frame, numeric, stream, sheets)
     return lambda stream: _write_delimited(frame, "\t" if suffix == ".tsv" else ",", stream)
 
 

@@ -11,6 +11,7 @@ from coterie.plot.style import axes, colour, fitted, literally, marker, short
 
 _MOST_POINTS = 20_000
 _MOST_NAMED = 20
+_CHARACTERS_ACROSS = 36
 
 
 def scatter(
@@ -88,9 +89,8 @@ def draw_memberships(degrees: Any, ax: Any) -> Any:
     n_groups = degrees.shape[1]
     colours = [colour(group) for group in range(n_groups)]
     ax.stackplot(at, degrees[order[at]].T, colors=colours, step="mid", linewidth=0)
-    if n_groups <= _MOST_NAMED:
-        sizes = np.bincount(degrees.argmax(axis=1), minlength=n_groups)
-        ax.set_xticks(sizes.cumsum() - sizes / 2, range(n_groups))
+    sizes = np.bincount(degrees.argmax(axis=1), minlength=n_groups)
+    _name_groups(ax, sizes.cumsum() - sizes / 2, list(map(str, range(n_groups))), len(order))
     ax.set(xlabel="rows, by group", ylabel="membership", ylim=(0, 1))
     ax.margins(x=0)
     return ax
@@ -98,9 +98,12 @@ def draw_memberships(degrees: Any, ax: Any) -> Any:
 
 def silhouettes(X: ArrayLike, labels: ArrayLike, *, ax: Any = None, **distance: Any) -> Any:
     """Each row's silhouette, by group, and their mean. `metric` and `p` choose the distance."""
-    names, groups = _numbered(labels)
-    values = metrics.silhouette_samples(X, groups, **distance)
-    ax, start, middles = axes(ax), 0.0, []
+    values = metrics.silhouette_samples(X, _numbered(labels)[1], **distance)
+    return draw_silhouettes(values, labels, axes(ax))
+
+
+def draw_silhouettes(values: Any, labels: ArrayLike, ax: Any) -> Any:
+    (names, groups), start, middles = _numbered(labels), 0.0, []
     for group in names:
         own = np.sort(values[groups == group])[::-1]
         at = np.linspace(0, len(own), min(len(own), 200) + 1).astype(int)
@@ -108,10 +111,21 @@ def silhouettes(X: ArrayLike, labels: ArrayLike, *, ax: Any = None, **distance: 
         middles.append(start + len(own) / 2)
         start += len(own) + len(values) / (10 * len(names))
     ax.axhline(values.mean(), color="black", linestyle="--", linewidth=1)
-    named = slice(None, None, -(-len(names) // _MOST_NAMED))
-    ax.set_xticks(middles[named], list(names.values())[named], **literally())
+    _name_groups(ax, middles, list(names.values()), start)
     ax.set(xlabel="rows, by group", ylabel=f"silhouette (mean {values.mean():.2f})")
     return ax
+
+
+def _name_groups(ax: Any, middles: Any, names: list[str], width: float) -> None:
+    """A name that would run into the one before it is left out."""
+    places, shown, end = [], [], -np.inf
+    for middle, name in zip(middles, names, strict=True):
+        half = min(len(name) + 1, 8) * width / _CHARACTERS_ACROSS / 2
+        if middle - half >= end:
+            places.append(middle)
+            shown.append(name)
+            end = middle + half
+    ax.set_xticks(places, shown, **literally())
 
 
 def contingency(a: Any, b: Any, *, ax: Any = None) -> Any:

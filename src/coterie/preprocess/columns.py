@@ -16,6 +16,8 @@ from coterie.preprocess.readers import Reader
 
 MOST_LEVELS = 50
 NOT_ASKED = "not asked"
+_GAP_KEYS = frozenset({"na", "n/a", "n.a", "#n/a", "<na>", "nan", "null"})
+_PLACE_CODE = r"^([A-MO-Z][A-Z]|N[B-NP-Z]|EMEA|APAC|LATAM)$"
 
 
 class Role(StrEnum):
@@ -115,6 +117,9 @@ def find_levels(column: pl.Series) -> Levels:
     text = as_text(column).alias("cell")
     cells = text.drop_nulls().value_counts()
     cells = cells.with_columns(key=loose_keys(cells["cell"]), label=exact_keys(cells["cell"]))
+    # Among other codes, NA is Namibia or North America.
+    has_codes = cells["label"].str.contains(_PLACE_CODE).any()
+    cells = cells.filter(~pl.col("key").is_in(_GAP_KEYS - ({"na"} if has_codes else set())))
     levels = (
         cells.drop_nulls()
         .sort("count", "label", descending=[True, False])
@@ -137,7 +142,7 @@ def level_codes(column: pl.Series, keys: tuple[str, ...]) -> Ints:
 
 def _codes(text: pl.Series, cells: pl.DataFrame, keys: tuple[str, ...]) -> Ints:
     blank = keys.index("") if "" in keys else -1
-    index = {None: blank} | {key: code for code, key in enumerate(keys)}
+    index = dict.fromkeys([None, *_GAP_KEYS], blank) | {key: code for code, key in enumerate(keys)}
     codes = pl.Series([index.get(key, len(keys)) for key in cells["key"]], dtype=pl.Int16)
     if codes.is_empty():
         return np.full(len(text), blank, dtype=np.int16)

@@ -8,6 +8,7 @@ function nameNearest(event) {
   if (distance(nearest) < 25) {
     const group = nearest.parentNode.dataset.group;
     document.getElementById("pointed").textContent = nearest.textContent + (group ? `, in group ${group}` : "");
+    map.dispatchEvent(new CustomEvent("pointed", { bubbles: true, detail: nearest.textContent }));
   }
 }
 

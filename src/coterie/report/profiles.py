@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from coterie.core.arrays import Floats
+from coterie.core.wording import printable, shortened_name
 from coterie.tables.fit import Fit
 
 
@@ -36,6 +37,7 @@ def profile_bars(fit: Fit, groups: list[dict[str, Any]]) -> list[list[TraitBar]]
             *scaled, low, high = prepared.preparation.encoder_of[name].standardized(name, points)
             places = np.clip(100 * (np.array(scaled) - low) / (high - low or 1), 0, 100)
         start, end, others = places.round(1).tolist()
-        return TraitBar(trait["text"], min(start, 98), max(end, min(start, 98) + 2), others)
+        text = trait["text"].replace(shortened_name(trait["column"]), printable(trait["column"]), 1)
+        return TraitBar(text, min(start, 98), max(end, min(start, 98) + 2), others)
 
     return [[bar(trait) for trait in group["traits"]] for group in groups]

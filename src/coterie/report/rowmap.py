@@ -6,15 +6,22 @@ import numpy as np
 
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import percent, printable
+from coterie.plot.islands import islands, needs_islands
 from coterie.plot.projection import Projection, rows_to_draw
 from coterie.plot.style import marker
 from coterie.tables.fit import Fit
 
 _MOST_POINTS = 5_000
-_MOST_NUMBERED = 60
+_MOST_NUMBERED = 200
+_WIDEST_STACK = 55
 _SIZE = np.array([640, 440])
 _MARGIN = 20
 _NUMBER_SIZE = 18
+_ISLANDS = (
+    "Each mark is a row. So many groups would overlap on any two axes, so each is drawn as an island "
+    "beside those that it is most like, with its typical rows in the middle. The gaps between "
+    "islands are drawn, not measured."
+)
 _SHAPES = {
     "o": "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",
     "s": "M-.9-.9h1.8v1.8h-1.8z",
@@ -33,6 +40,7 @@ class RowMap:
     numbers: list[tuple[int, float, float]]
     radius: float
     caption: str
+    rows: Ints  # of the table, that are drawn
 
 
 def shape(group: int) -> str:
@@ -46,7 +54,8 @@ def draw_map(fit: Fit) -> RowMap:
     points: dict[int, list[tuple[float, float, str]]] = {}
     for group, (x, y), name in zip(groups.tolist(), places.tolist(), names, strict=True):
         points.setdefault(group, []).append((x, y, name))
-    return RowMap(dict(sorted(points.items())), group_numbers(places, groups), radius, caption)
+    numbers = group_numbers(places, groups)
+    return RowMap(dict(sorted(points.items())), numbers, radius, caption, fit.rows[drawn])
 
 
 def place_rows(fit: Fit, drawn: Ints) -> tuple[Floats, float, str]:
@@ -56,7 +65,16 @@ def place_rows(fit: Fit, drawn: Ints) -> tuple[Floats, float, str]:
     if fit.matrix.shape[1] == 1:
         flat[:, 1] = np.random.default_rng(0).random(len(flat))
     radius = round(float(np.clip(90 / np.sqrt(len(drawn)), 1.8, 5)), 1)
-    return _on_canvas(flat), radius, _caption(fit, project, len(drawn))
+    if project.kept < 1 and needs_islands(flat, groups := fit.result.labels[drawn]):
+        places, caption = _on_canvas(islands(fit.matrix[drawn], groups), is_square=True), _ISLANDS
+    else:
+        spread = _unstacked(flat, radius)
+        places = (_on_canvas(flat, _MARGIN + np.abs(spread).max()) + spread).round(1)
+        caption = _caption(fit, project)
+        caption += " Identical rows are spread around their spot." * bool(spread.any())
+    if len(drawn) < fit.n_grouped:
+        caption += f" A sample of {len(drawn):,} rows is drawn."
+    return places, radius, caption
 
 
 def group_numbers(places: Floats, groups: Ints) -> list[tuple[int, float, float]]:
@@ -73,15 +91,27 @@ def group_numbers(places: Floats, groups: Ints) -> list[tuple[int, float, float]
     return numbers
 
 
-def _on_canvas(flat: Floats) -> Floats:
+def _on_canvas(flat: Floats, margin: float = _MARGIN, is_square: bool = False) -> Floats:
+    """`is_square` keeps one scale for both axes."""
     span = np.ptp(flat, axis=0)
-    unit = (flat - (flat.min(axis=0) + span / 2)) / np.where(span > 0, span, 1)
-    return (_SIZE / 2 + unit * (_SIZE - 2 * _MARGIN) * [1, -1]).round(1)
+    scale = (_SIZE - 2 * margin) / np.where(span > 0, span, 1)
+    centred = flat - (flat.min(axis=0) + span / 2)
+    return (_SIZE / 2 + centred * (scale.min() if is_square else scale) * [1, -1]).round(1)
 
 
-def _caption(fit: Fit, project: Projection, n_drawn: int) -> str:
+def _unstacked(flat: Floats, radius: float) -> Floats:
+    """Shifts that lay rows of one spot out like a sunflower's seeds, so that area shows number."""
+    _, spot, counts = np.unique(flat.round(9), axis=0, return_inverse=True, return_counts=True)
+    order, ranks = np.argsort(spot, kind="stable"), np.empty(len(flat))
+    ranks[order] = np.arange(len(flat)) - (counts.cumsum() - counts)[spot[order]]
+    reach = np.sqrt(ranks) * min(radius, _WIDEST_STACK / np.sqrt(counts.max()))
+    angles = ranks * np.pi * (3 - np.sqrt(5))
+    return reach[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _caption(fit: Fit, project: Projection) -> str:
     preparation = fit.prepared.preparation
-    names = [printable(name, 60) for name in preparation.feature_names]
+    names = [printable(name) for name in preparation.feature_names]
     axes_are_columns = preparation.feature_names == preparation.columns
     caption = "Each mark is a row, and rows that are alike lie close together."
     if axes_are_columns and len(names) == 1:
@@ -93,6 +123,4 @@ def _caption(fit: Fit, project: Projection, n_drawn: int) -> str:
             f" This flat view shows {percent(project.kept)} of the variation, so groups that "
             "overlap here may be apart in other directions."
         )
-    if n_drawn < fit.n_grouped:
-        caption += f" A sample of {n_drawn:,} rows is drawn."
     return caption

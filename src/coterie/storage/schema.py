@@ -34,6 +34,7 @@ from coterie.preprocess.encoders.texts import Text
 from coterie.preprocess.logs.rollup import Measure, Rollup
 from coterie.preprocess.prepare import Preparation
 from coterie.preprocess.readers import Age, BlankIsZero, DaysBefore, Duration, Ranks
+from coterie.tables.drift import Baseline
 from coterie.tables.model import Model, NoveltyCheck
 
 FORMAT_VERSION = 2
@@ -53,8 +54,12 @@ def _record(holder: type, names: str, **renamed: str) -> Record:
 
 _RECORDS = {
     "table_model": _record(
-        Model, "method n_clusters preparation assigner imputations rollup", territory="novelty"
+        Model,
+        "method n_clusters preparation assigner imputations rollup "
+        "names has_own_names is_continuum baseline",
+        territory="novelty",
     ),
+    "baseline": _record(Baseline, "shares columns edges counts"),
     "table_territory": _record(NoveltyCheck, "landmarks reach"),
     "table_preparation": _record(Preparation, "encoders donors components"),
     "components": _record(Components, "origin axes"),

@@ -66,6 +66,9 @@ def check_model(model: Model) -> None:
         width = len(components.axes)
     _require(_is_matrix(novelty.landmarks, width) and novelty.reach > 0, "the landmarks")
     count = _n_clusters(model.assigner, width)
+    _require(len(model.names) in (0, model.n_clusters), "the names")
+    if baseline := model.baseline:
+        _require(baseline.is_consistent(model.n_clusters, preparation.columns), "the baseline")
     # Hints can add clusters that no new row will join.
     _require(count <= model.n_clusters <= count + 100 * MOST_CLUSTERS, "the number of clusters")
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from coterie.cluster.assignment import Assignment
+from coterie.cluster.auto.choices.alternatives import nth_alternative
+from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.inputs import Dataset, Supervision
 from coterie.cluster.registry import METHODS, Ability
 from coterie.cluster.result import ClusterResult
@@ -35,6 +38,20 @@ class Fit:
     rows: Ints
     hints: Sequence[Hint] | None
     whole_sizes: Ints | None = None
+    names: tuple[str, ...] = ()  # by the groups' numbers; one that is missing or empty is made up
+    has_own_names: bool = False  # whether the user gave any
+    kept: float | None = None  # the share of rows in the group that an earlier model gave them
+
+    @property
+    def is_continuum(self) -> bool:
+        run = self.result.diagnostics
+        return isinstance(run, AutoDiagnostics) and run.is_continuum
+
+    def alternative(self, number: int) -> "Fit":
+        """Counted from 1. The answer's names do not carry over."""
+        settings = replace(self.settings, alternative=number)
+        result = nth_alternative(self.result, number)
+        return Fit(self.prepared, settings, result, self.matrix, self.rows, self.hints)
 
     @property
     def n_grouped(self) -> int:
@@ -73,9 +90,10 @@ class Fit:
 
 
 def fit_prepared(
-    prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None
+    prepared: Prepared, settings: Settings, hints: Sequence[Hint] | None = None, **more: Any
 ) -> Fit:
-    params = settings.params(hints is not None, prepared.scale)
+    """`more` are parameters of the method that no option sets."""
+    params = replace(settings.params(hints is not None, prepared.scale), **more)
     rows, matrix = usable_rows(prepared, settings)
     ids = RowIds(prepared.table, prepared.id_column)
     weights = None if prepared.weights is None else prepared.weights[rows]
@@ -101,7 +119,7 @@ def usable_rows(prepared: Prepared, settings: Settings) -> tuple[Ints, Floats]:
     """The positions and the matrix of the rows that a method is to see, if they are enough."""
     features = prepared.features
     rows = features.usable.nonzero()[0]
-    if settings.clusters is not None and settings.clusters > len(rows):
+    if isinstance(settings.clusters, int) and settings.clusters > len(rows):
         raise InputError(
             f"Cannot make {settings.clusters:,} groups of {counted(len(rows), 'usable row')}."
         )

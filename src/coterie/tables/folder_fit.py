@@ -81,7 +81,7 @@ def fit_folder(
     """Every row goes into the `draft` and the tally. The fit's table is the subsample."""
     settings.params(with_hints=written is not None)  # refuses options before any work
     sample = folder.sample(np.random.default_rng(settings.seed or 0))
-    prepared, _ = prepare_for(sample, overrides, settings)
+    prepared, _ = prepare_for(sample, overrides, settings.for_trial)
     preparation, params = prepared.preparation, settings.params(written is not None, prepared.scale)
     sizes, named, ranks = _survey(folder, preparation, prepared.id_column, written)
     ids, rows = RowIds(named, prepared.id_column), np.flatnonzero(ranks >= 0)

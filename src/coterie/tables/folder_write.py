@@ -13,6 +13,7 @@ import polars as pl
 
 from coterie.core.wording import InputError
 from coterie.io.folder import Folder, Piece
+from coterie.io.table import Sheet
 from coterie.io.write import (
     Writer,
     check_format,
@@ -64,12 +65,14 @@ class Draft:
             with writing(self._output):
                 results.frame().write_parquet(self._part(piece))
 
-    def publish(self, files: Sequence[tuple[Path, Writer]] = ()) -> None:
+    def publish(
+        self, files: Sequence[tuple[Path, Writer]] = (), sheets: Sequence[Sheet] = ()
+    ) -> None:
         """Put the rows and the other `files` in their places."""
         output = self._output
         if output and output.suffix:
             parts = list(map(self._part, self._folder.pieces))
-            files = [(output, partial(_join, parts, output)), *files]
+            files = [(output, partial(_join, parts, output, sheets)), *files]
         write_files(files, self._folder.files)
         if output and not output.suffix:
             with writing(output):
@@ -82,18 +85,18 @@ class Draft:
 def place_folder(folder: Folder, model: Model, same_units: bool, draft: Draft) -> Tally:
     def place(piece: Piece) -> Tally:
         draft.add(piece, results := model.place(piece.read(), same_units))
-        return results.tally(model.n_clusters)
+        return model.tally(results)
 
     return reduce(add, folder.map(place))
 
 
-def _join(parts: list[Path], output: Path, stream: BinaryIO) -> None:
+def _join(parts: list[Path], output: Path, sheets: Sequence[Sheet], stream: BinaryIO) -> None:
     """One file from the parts. Only a workbook, which has few rows, is held whole."""
     rows = pl.scan_parquet(parts, glob=False, hive_partitioning=False)
     if output.suffix.lower() == ".parquet":
         rows.sink_parquet(stream)
     elif output.suffix.lower() == ".xlsx":
-        table_writer(rows.collect(), output)(stream)
+        table_writer(rows.collect(), output, sheets=sheets)(stream)
     else:
         empty = rows.clear().collect()
         stream.write(header := _as_bytes(empty, output))

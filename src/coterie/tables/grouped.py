@@ -1,7 +1,7 @@
 """Every row of the input with its group, wherever the rows are held."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +11,7 @@ import polars as pl
 
 from coterie.cluster.assignment import Assignment
 from coterie.core.arrays import Bools, Floats, Ints
-from coterie.io.table import Table
+from coterie.io.table import Sheet, Table
 from coterie.io.write import Writer, write_files
 from coterie.preprocess.logs.plan import log_advice
 from coterie.preprocess.prepare import Features
@@ -26,11 +26,14 @@ class GroupedRows(Protocol):
 
     def labels(self) -> Ints: ...
 
+    def under(self, fit: Fit) -> "GroupedRows":
+        """The same rows, with other groups or other names."""
+
     def facts(self) -> dict[str, Any]:
         """The summary's entries that take every row: `notes`, and any that the source adds."""
 
-    def write(self, output: Path | None, others: Files) -> None:
-        """Write the rows to `output`, and the other files: all or none."""
+    def write(self, output: Path | None, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        """Write the rows to `output`, with `sheets` if it is a workbook, and the other files: all or none."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class GroupedTable:
         fit, prepared = self.fit, self.fit.prepared
         memberships = fit.result.memberships if fit.settings.memberships else None
         exemplars = None if fit.exemplars is None else fit.ids.of(fit.exemplars)
-        return fitted_results(
+        results = fitted_results(
             prepared.table,
             prepared.features,
             fit.assignment,
@@ -53,6 +56,7 @@ class GroupedTable:
             memberships,
             exemplars,
         )
+        return replace(results, names=fit.names) if fit.has_own_names else results
 
     def rows(self) -> Any:
         return self.results.rows()
@@ -60,13 +64,16 @@ class GroupedTable:
     def labels(self) -> Ints:
         return self.fit.labels
 
+    def under(self, fit: Fit) -> "GroupedTable":
+        return replace(self, fit=fit)
+
     def facts(self) -> dict[str, Any]:
         prepared, results = self.fit.prepared, self.results
         as_log = log_advice(prepared.table, prepared.columns, prepared.id_column)
         return {"notes": as_log + results.notes(), "n_unfamiliar": len(results.flags[UNFAMILIAR])}
 
-    def write(self, output: Path | None, others: Files) -> None:
-        rows = [] if output is None else [(output, self.results.writer(output))]
+    def write(self, output: Path | None, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        rows = [] if output is None else [(output, self.results.writer(output, sheets))]
         write_files([*rows, *others], self.inputs)
 
 

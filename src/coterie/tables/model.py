@@ -1,6 +1,6 @@
 """A fitted grouping reduced to what it takes to place new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,10 @@ from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
 from coterie.preprocess.logs.rollup import Rollup
 from coterie.preprocess.prepare import Preparation, require_columns
+from coterie.tables.drift import Baseline
 from coterie.tables.fit import Fit
 from coterie.tables.gap_confidence import IMPUTATIONS, allowing_for_gaps
-from coterie.tables.results import UNFAMILIAR, Results, preparation_flags
+from coterie.tables.results import UNFAMILIAR, Results, Tally, preparation_flags
 
 _LANDMARKS = 1000
 
@@ -57,10 +58,16 @@ class Model:
     novelty: NoveltyCheck
     imputations: int = 0  # of a row with gaps, to measure its confidence
     rollup: Rollup | None = None  # if new rows come as a log
+    names: tuple[str, ...] = ()
+    has_own_names: bool = False  # if so, new rows get them in `cluster_name`
+    is_continuum: bool = False
+    baseline: Baseline | None = None
 
     @classmethod
     def of(cls, fit: Fit) -> "Model":
-        rollup = fit.prepared.rollup
+        rollup, sizes = fit.prepared.rollup, fit.whole_sizes
+        if sizes is None:
+            sizes = np.bincount(fit.result.labels, minlength=fit.result.n_clusters)
         return cls(
             fit.settings.method,
             fit.result.n_clusters,
@@ -69,6 +76,10 @@ class Model:
             NoveltyCheck.of(fit),
             IMPUTATIONS,
             rollup and rollup.keeping(fit.prepared.preparation.columns),
+            fit.names,
+            fit.has_own_names,
+            fit.is_continuum,
+            Baseline.of(fit.prepared.features.parsed, sizes),
         )
 
     def predict(self, table: str | Path | Any, *, same_units: bool = False, **reading: Any) -> Any:
@@ -98,7 +109,18 @@ class Model:
         placed = allowing_for_gaps(
             placed, features, self.preparation, self.assigner, self.imputations
         )
-        return Results(table, features, placed, flags)
+        return Results(table, features, placed, flags, names=self.names * self.has_own_names)
+
+    def tally(self, results: Results) -> Tally:
+        counts = self.baseline.count(results.features.parsed) if self.baseline else 0
+        return replace(results.tally(self.n_clusters), histograms=counts)
+
+    def summarize_tally(self, tally: Tally, table: str) -> dict[str, Any]:
+        summary = tally.summary(table)
+        for group, name in zip(summary["groups"], self.names, strict=False):
+            group["name"] = name
+        drift = self.baseline and self.baseline.drift(tally.histograms, tally.sizes)
+        return summary | {"drift": drift}
 
     def summarize(self, results: Results) -> dict[str, Any]:
         """What `coterie predict --json` prints."""
@@ -108,7 +130,7 @@ class Model:
             if len(rows):
                 first = table.place(rows[0])
                 notes.append(f"Flagged {counted(len(rows), 'row')} {what}, first on {first}.")
-        return results.tally(self.n_clusters).summary(table.name) | {"notes": notes}
+        return self.summarize_tally(self.tally(results), table.name) | {"notes": notes}
 
 
 def _assigned_and_flagged(assigner: Assigner, matrix: Floats) -> tuple[Assignment, Bools]:

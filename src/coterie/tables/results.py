@@ -1,6 +1,7 @@
 """The input rows with the result's columns added, and the notes that go with them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from coterie.cluster.assignment import Assignment
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import counted, listed, quoted
 from coterie.io.spelling import unused_name
-from coterie.io.table import Table
+from coterie.io.table import Sheet, Table
 from coterie.io.write import Writer, table_writer, with_numbers
 from coterie.preprocess.prepare import Features
 
@@ -27,9 +28,15 @@ class Tally:
     n_rows: int
     sizes: Ints
     flags: Counter[str]
+    histograms: Any = 0  # of the columns, as a model's baseline counts them
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.n_rows + other.n_rows, self.sizes + other.sizes, self.flags + other.flags)
+        return Tally(
+            self.n_rows + other.n_rows,
+            self.sizes + other.sizes,
+            self.flags + other.flags,
+            self.histograms + other.histograms,
+        )
 
     def notes(self) -> list[str]:
         return [f"Flagged {counted(n, 'row')}: {flag}." for flag, n in self.flags.items() if n]
@@ -59,15 +66,19 @@ class Results:
     assignment: Assignment
     flags: dict[str, Ints]
     extra: dict[str, Any] = field(default_factory=dict)
+    names: tuple[str, ...] = ()  # of the groups, if the user has given any
 
     def added_columns(self) -> pl.DataFrame:
         labels, confidence, runner_up = self.assignment
-        core = {
+        core: dict[str, Any] = {
             "cluster": pl.Series(labels, dtype=pl.Int64).replace(-1, None),
             "confidence": np.round(confidence.astype(float), 4),
             "runner_up": pl.Series(runner_up, dtype=pl.Int64).replace(-1, None),
         }
-        added, usable = pl.DataFrame(core | self.extra), self.features.usable
+        named = (
+            {"cluster_name": pl.Series(self.names).gather(core["cluster"])} if self.names else {}
+        )
+        added, usable = pl.DataFrame(core | named | self.extra), self.features.usable
         if not usable.all():
             source = pl.Series(usable.cumsum() - 1).scatter(np.flatnonzero(~usable), None)
             added = added.select(pl.all().gather(source))
@@ -83,7 +94,7 @@ class Results:
         added, source = self.added_columns(), self.table.pandas_source
         if source is None:
             rows = with_numbers(self.table.frame, self._numeric()).hstack(added)
-            return _as_pandas(rows) if self.table.gives_pandas else rows
+            return as_pandas(rows) if self.table.gives_pandas else rows
         rows = source.copy()
         for column in added:
             rows[column.name] = column.to_numpy()
@@ -91,8 +102,8 @@ class Results:
                 rows[column.name] = rows[column.name].astype("Int64")
         return rows
 
-    def writer(self, path: Path) -> Writer:
-        return table_writer(self.frame(), path, self._numeric())
+    def writer(self, path: Path, sheets: Sequence[Sheet] = ()) -> Writer:
+        return table_writer(self.frame(), path, self._numeric(), sheets)
 
     def tally(self, n_clusters: int) -> Tally:
         sizes = np.bincount(self.assignment.labels + 1, minlength=n_clusters + 1)[1:]
@@ -130,7 +141,7 @@ class Results:
         return [self.table.require(name) for name in self.features.numbers]
 
 
-def _as_pandas(frame: pl.DataFrame) -> Any:
+def as_pandas(frame: pl.DataFrame) -> Any:
     """Column by column, which needs no PyArrow."""
     import pandas as pd
 

@@ -1,6 +1,6 @@
 """The options that choose a method and steer it, under their command-line names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from coterie.cluster.inputs import Params
@@ -13,7 +13,8 @@ class Settings:
     """The method and what it is told. Whatever is None is left to the method."""
 
     method: str = "auto"
-    clusters: int | None = None
+    clusters: Any = None  # a number, or the bounds of a range
+    alternative: int | None = None
     metric: str | None = None
     p: float | None = None
     hints_may_be_wrong: bool = False
@@ -41,6 +42,10 @@ class Settings:
             raise InputError(f"--memberships needs a fuzzy --method: {able}.")
         if self.hints_may_be_wrong and not with_hints:
             raise InputError("--hints-may-be-wrong goes with --hints.")
+        if self.has_range and self.method != "auto":
+            raise InputError("A range of --clusters goes with the automatic choice of --method.")
+        if self.alternative is not None and (self.method != "auto" or with_hints):
+            raise InputError("--alternative goes with the automatic choice, and without --hints.")
         metric = "minkowski" if self.p is not None else self.metric
         if metric is not None:
             self._require(Ability.METRIC, "--metric")
@@ -48,6 +53,7 @@ class Settings:
             self._require(Ability.HINTS, "--hints")
         wanted: dict[str, Any] = {
             "n_clusters": self.clusters,
+            "alternative": self.alternative,
             "metric": metric,
             "p": self.p,
             "trust_hints": False if self.hints_may_be_wrong else None,
@@ -56,6 +62,15 @@ class Settings:
             "scale": scale if self.method == "auto" else None,
         }
         return METHODS[self.method].params(**{k: v for k, v in wanted.items() if v is not None})
+
+    @property
+    def has_range(self) -> bool:
+        return isinstance(self.clusters, tuple | list)
+
+    @property
+    def for_trial(self) -> "Settings":
+        """Those under which the categories are tried: one search, and its own answer."""
+        return replace(self, alternative=None, clusters=None if self.has_range else self.clusters)
 
     @property
     def takes_discrete(self) -> bool:

@@ -13,13 +13,12 @@ from coterie.core.arrays import Ints
 from coterie.core.wording import InputError
 from coterie.io.folder import Folder
 from coterie.io.hints import WrittenHints
-from coterie.io.ids import RowIds
 from coterie.io.read import read_table
-from coterie.io.table import Reading, Table
+from coterie.io.table import Reading, Sheet, Table
 from coterie.io.write import check_format, check_outputs, write_files
 from coterie.preprocess.overrides import Overrides
-from coterie.tables.category_trial import prepare_for
-from coterie.tables.fit import Fit, fit_prepared
+from coterie.tables.choice import fit_as_asked, fit_like
+from coterie.tables.fit import Fit
 from coterie.tables.folder_fit import FolderLabeller, fit_folder
 from coterie.tables.folder_write import Draft, check_folder_outputs, place_folder
 from coterie.tables.grouped import Files, GroupedRows, GroupedTable
@@ -50,10 +49,14 @@ class Source(Protocol):
     """An opened input, which knows where its rows are to go."""
 
     def fit(
-        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+        self,
+        overrides: Overrides,
+        settings: Settings,
+        hints: WrittenHints | None,
+        like: Model | None,
     ) -> tuple[Fit, GroupedRows]: ...
 
-    def publish(self, grouped: GroupedRows, others: Files) -> None:
+    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
         """Put the rows that `fit` has grouped, and the other files, in their places."""
 
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
@@ -101,17 +104,21 @@ class _TableSource:
     progress: Progress
 
     def fit(
-        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+        self,
+        overrides: Overrides,
+        settings: Settings,
+        hints: WrittenHints | None,
+        like: Model | None,
     ) -> tuple[Fit, GroupedRows]:
         settings.params(with_hints=hints is not None)  # refuses options before any work
-        prepared, fit = prepare_for(self.table, overrides, settings)
-        if fit is None or hints is not None:
-            ids = RowIds(prepared.table, prepared.id_column)
-            fit = fit_prepared(prepared, settings, None if hints is None else hints.located(ids))
+        if like is None:
+            fit = fit_as_asked(self.table, overrides, settings, hints)
+        else:
+            fit = fit_like(like, self.table, overrides, settings, hints)
         return fit, GroupedTable(fit, self.inputs)
 
-    def publish(self, grouped: GroupedRows, others: Files) -> None:
-        grouped.write(self.output, others)
+    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        grouped.write(self.output, others, sheets)
 
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
         results = model.place(self.table, same_units)
@@ -132,8 +139,14 @@ class _FolderSource:
     progress: Progress
 
     def fit(
-        self, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+        self,
+        overrides: Overrides,
+        settings: Settings,
+        hints: WrittenHints | None,
+        like: Model | None,
     ) -> tuple[Fit, GroupedRows]:
+        if like is not None:
+            raise InputError(_NEEDS_ONE_FILE.format("like"))
         for option in ("per", "weight"):
             if getattr(overrides, option):
                 raise InputError(_NEEDS_ONE_FILE.format(option))
@@ -141,8 +154,8 @@ class _FolderSource:
             fit, tally, labeller = fit_folder(self.folder, overrides, settings, hints, self.draft)
         return fit, _GroupedFolder(labeller, tally, self.scheduler, self.inputs)
 
-    def publish(self, grouped: GroupedRows, others: Files) -> None:
-        self.draft.publish(others)
+    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        self.draft.publish(others, sheets)
 
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
         if model.rollup:
@@ -151,7 +164,9 @@ class _FolderSource:
             tally = place_folder(self.folder, model, same_units, self.draft)
         self.progress.step("Writing")
         self.draft.publish()
-        return tally.summary(self.folder.path.name) | {"n_files": len(self.folder.files)}
+        return model.summarize_tally(tally, self.folder.path.name) | {
+            "n_files": len(self.folder.files)
+        }
 
 
 @dataclass(frozen=True)
@@ -171,6 +186,11 @@ class _GroupedFolder:
         columns = self._map(lambda _, results: results.added_columns().to_series())
         return pl.concat(columns).fill_null(-1).to_numpy()
 
+    def under(self, fit: Fit) -> GroupedRows:
+        if fit.has_own_names:
+            raise InputError(_NEEDS_ONE_FILE.format("names"))
+        raise InputError("For a folder, take an alternative by fitting with `alternative`.")
+
     def facts(self) -> dict[str, Any]:
         return {
             "notes": self.tally.notes(),
@@ -178,13 +198,13 @@ class _GroupedFolder:
             "n_files": len(self.labeller.folder.files),
         }
 
-    def write(self, output: Path | None, others: Files) -> None:
+    def write(self, output: Path | None, others: Files, sheets: Sequence[Sheet] = ()) -> None:
         folder = self.labeller.folder
         check_folder_outputs(folder, output, [path for path, _ in others], self.inputs)
         with Draft(folder, output) as draft:
             if output is not None:
                 self._map(draft.add)
-            draft.publish(others)
+            draft.publish(others, sheets)
 
     def _map(self, work: Any) -> list[Any]:
         with workers(self.scheduler, Progress()):

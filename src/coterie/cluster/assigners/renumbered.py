@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from coterie.cluster.assigners.composed import Composed
 from coterie.cluster.assigners.screened import Screened
 from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -23,6 +24,6 @@ def with_numbers(assigner: Assigner, numbers: Ints) -> Assigner:
     """Prototypes are renumbered from within, so that their memberships follow."""
     if isinstance(assigner, Screened):
         return replace(assigner, inner=with_numbers(assigner.inner, numbers))
-    if isinstance(assigner, PrototypeModel):
+    if isinstance(assigner, PrototypeModel | Composed):
         return replace(assigner, numbers=numbers[assigner.numbers])
     return Renumbered(assigner, numbers)

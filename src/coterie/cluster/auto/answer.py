@@ -1,5 +1,7 @@
 """From a search and the hints to a label for every row."""
 
+from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -41,12 +43,19 @@ class Solver:
     """Searches once, and then answers for any hints."""
 
     def __init__(
-        self, X: Floats, distinct: Distinct, k: int | None, rng: np.random.Generator, scale: str
+        self,
+        X: Floats,
+        distinct: Distinct,
+        k: int | None,
+        rng: np.random.Generator,
+        scale: str,
+        is_continuum: bool = False,
     ) -> None:
         self.X, self.distinct, self._k, self._scale = X, distinct, k, scale
         self._rows = take_rows(X, distinct.first)
         with threads_for(self._rows):
-            self.search = Search(self._rows, distinct.weights, k, rng, scale)
+            self.search = Search(self._rows, distinct.weights, k, rng, scale, is_continuum)
+        self._pick: Callable[[Search], Candidate] | None = None
         self._hinted: tuple[Hints, Hinted] | None = None
         self._placed: tuple[object, Composed, Assignment, Bools] | None = None
 
@@ -91,8 +100,20 @@ class Solver:
     def rerun(self, X: Floats, distinct: Distinct, rng: np.random.Generator) -> Ints:
         """The labels that the same settings give to other rows."""
         k = self._k and min(self._k, len(distinct.first))
-        solver = Solver(X, distinct, k, rng, self._scale)
-        return solver._place(solver.search.ranked[0])[1].labels[distinct.inverse]
+        solver = Solver(X, distinct, k, rng, self._scale, self.search.is_continuum)
+        winner = self._pick(solver.search) if self._pick else solver.search.ranked[0]
+        return solver._place(winner)[1].labels[distinct.inverse]
+
+    def led_by(self, winner: Candidate, pick: Callable[[Search], Candidate]) -> "Solver":
+        """The same search with another answer, whose like `pick` finds in a rerun."""
+        other = copy(self)
+        other.search, other._pick = copy(self.search), pick
+        rest = [one for one in self.search.ranked if one is not winner]
+        other.search.ranked = [replace(winner, evidence=0.0), *rest]
+        return other
+
+    def assigner_of(self, candidate: Candidate) -> Composed:
+        return self._place(candidate)[0]
 
     def _ranked(self, hints: Hints) -> tuple[Candidate, list[Candidate]]:
         if not len(hints):

@@ -1,10 +1,14 @@
 """The automatic choice, from rows to a result."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
-from coterie.cluster.assignment import cluster_means
+from coterie.cluster.assignment import Assigner, cluster_means
 from coterie.cluster.auto.answer import Listed, Solver, listed
+from coterie.cluster.auto.choices.alternatives import alternatives, counterpart, nth_alternative
+from coterie.cluster.auto.choices.sizes import Size, compare_sizes, size_range
+from coterie.cluster.auto.choices.warm_start import continued
 from coterie.cluster.auto.stability import stability
 from coterie.cluster.inputs import Dataset, Params
 from coterie.cluster.peaks.decision import densest_rows
@@ -24,6 +28,9 @@ from coterie.parallel import thread_limit
 class AutoParams(Params):
     trust_hints: bool = True
     scale: str = "auto"
+    alternative: int | None = None  # to give in place of the answer
+    start: Assigner | None = None  # earlier groups, to stay near
+    is_continuum: bool = False  # whether the rows are known to form one cloud
 
 
 @dataclass(frozen=True)
@@ -31,20 +38,64 @@ class AutoDiagnostics(Diagnostics):
     candidates: list[Listed]  # the winner, then the best of each other size
     n_rows_searched: int
     winner: Deferred[ClusterResult]  # as its own method gives it, with that method's diagnostics
+    is_continuum: bool = False  # the groups are slices of one cloud
+    sizes: list[Size] = field(default_factory=list)  # if a range was given
 
 
 def solver_for(
-    X: Floats, rows: Distinct, n_clusters: Any, random_state: Any, scale: str = "auto"
+    X: Floats,
+    rows: Distinct,
+    n_clusters: Any,
+    random_state: Any,
+    scale: str = "auto",
+    is_continuum: bool = False,
 ) -> Solver:
     check_choice("scale", scale, SCALES)
     k = check_n_clusters(n_clusters, len(X), len(rows.first))
-    return Solver(X, rows, k, generator(random_state), scale)
+    return Solver(X, rows, k, generator(random_state), scale, is_continuum)
 
 
 def fit(data: Dataset, params: AutoParams) -> ClusterResult:
     hints = data.hints(params.trust_hints)
-    solver = solver_for(data.X, data.distinct, params.n_clusters, params.random_state, params.scale)
-    return auto_result(solver, hints, params.n_jobs)
+
+    def solver_of(k: int | None) -> Solver:
+        known = params.is_continuum
+        return solver_for(data.X, data.distinct, k, params.random_state, params.scale, known)
+
+    def result_of(k: int | None) -> ClusterResult:
+        solver = solver_of(k)
+        if params.start is not None:
+            pick = partial(continued, params.start)
+            return auto_result(solver.led_by(pick(solver.search), pick), hints, params.n_jobs)
+        offered = Deferred(
+            lambda: [] if len(hints) else _alternatives(solver, hints, params.n_jobs)
+        )
+        return replace(auto_result(solver, hints, params.n_jobs), alternatives=offered)
+
+    if sizes := size_range(params.n_clusters):
+        check_n_clusters(sizes[-1], len(data.X), len(data.distinct.first))
+        free = solver_of(None)
+        found = auto_result(free, hints, params.n_jobs).diagnostics_as(AutoDiagnostics).candidates
+        natural = found[0].n_clusters > 1 and not params.is_continuum
+        preferred = [one.n_clusters for one in found if natural]
+        result, table = compare_sizes(
+            data.X, data.weights, sizes, result_of, free.search, preferred
+        )
+        run = replace(result.diagnostics_as(AutoDiagnostics), sizes=table)
+        result = replace(result, diagnostics=run)
+    else:
+        result = result_of(params.n_clusters)
+    return result if params.alternative is None else nth_alternative(result, params.alternative)
+
+
+def _alternatives(solver: Solver, hints: Hints, n_jobs: int | None) -> list[ClusterResult]:
+    with thread_limit(n_jobs):
+        return [
+            auto_result(
+                solver.led_by(one, partial(counterpart, solver.assigner_of(one))), hints, n_jobs
+            )
+            for one in alternatives(solver.search)
+        ]
 
 
 def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResult:
@@ -87,6 +138,9 @@ def auto_result(solver: Solver, hints: Hints, n_jobs: int | None) -> ClusterResu
     added = search.n_apart
     winner = replace(answer.ranked[0], n_clusters=len(centers) - added)
     diagnostics = AutoDiagnostics(
-        listed([winner, *answer.ranked[1:]], added), len(search.sample), Deferred(winner_alone)
+        listed([winner, *answer.ranked[1:]], added),
+        len(search.sample),
+        Deferred(winner_alone),
+        search.is_continuum,
     )
     return replace(result, diagnostics=diagnostics, measure_stability=Deferred(measure_stability))

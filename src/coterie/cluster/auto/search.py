@@ -12,6 +12,7 @@ from coterie.cluster.auto.candidates import (
     one_group,
     peak_groups,
 )
+from coterie.cluster.auto.choices.segments import MOST_SEGMENTS, SEGMENTS, segments
 from coterie.cluster.auto.clean_groups import clean_groups, rows_for_many_groups
 from coterie.cluster.auto.data import (
     HIGH_DIM_CORE,
@@ -44,8 +45,15 @@ class Search:
     """Candidates, best first, for a sample of the distinct rows, and what lies apart from it."""
 
     def __init__(
-        self, rows: Floats, weights: Floats, k: int | None, rng: np.random.Generator, scale: str
+        self,
+        rows: Floats,
+        weights: Floats,
+        k: int | None,
+        rng: np.random.Generator,
+        scale: str,
+        is_continuum: bool = False,
     ) -> None:
+        """`is_continuum` says that the rows are known to form one cloud."""
         narrow, embedded = rows.shape[1] <= MOST_LOW_DIM, is_embedding(rows)
         size = EMBEDDING_ROWS if embedded else LOW_DIM_ROWS if narrow else HIGH_DIM_ROWS
         size = int(enough_for(k, size))
@@ -82,6 +90,23 @@ class Search:
         )
         self.data = SearchData(searched, counts[self._body], seed, scale, embedded)
         self.ranked = _without_repeats(self._rank())
+        if self.k and (is_continuum or self._is_one_cloud()):
+            self.ranked = _led_by(segments(self.data, self.k), self.ranked)
+
+    @property
+    def is_continuum(self) -> bool:
+        return self.ranked[0].description == SEGMENTS
+
+    def _is_one_cloud(self) -> bool:
+        """Whether a search that had been told no number would have found no groups."""
+        data = self.data
+        if self.n_apart or not 1 < (self.k or 0) <= min(MOST_SEGMENTS, len(data.core) // 8):
+            return False
+        if data.is_high_dim:
+            return self.ranked[0].method != "peaks" and not self._has_groups()
+        if data.density_graph.clusters().any() and self.group_evidence > 0:
+            return False
+        return rank_low_dim(data, None, lambda: self.group_evidence > 0)[0].n_clusters == 1
 
     def _draw(
         self,

@@ -59,7 +59,7 @@ class Round(_Modelled):
                 seeds(space, sizes.top),
                 lambda moments: k_means(space.tiles, moments.means),
                 ward_costs,
-                partial(self._judged, space),
+                partial(self.of_moments, space),
                 sizes.least,
                 STRIDE,
                 sizes.told,
@@ -69,15 +69,15 @@ class Round(_Modelled):
 
     def refit(self, space: Space, core: Ints) -> Candidate:
         means = cluster_means(space.rows, core, space.weights)
-        return self._judged(space, k_means(space.tiles, means))
+        return self.of_moments(space, k_means(space.tiles, means))
 
     def around(self, space: Space, core: Ints) -> Candidate:
         """With the means of these groups as centres, left where they are."""
         means = cluster_means(space.rows, core, space.weights)
         moments = k_means(space.tiles, means, 1)
-        return self._judged(space, moments._replace(means=means))
+        return self.of_moments(space, moments._replace(means=means))
 
-    def _judged(self, space: Space, moments: Moments) -> Candidate:
+    def of_moments(self, space: Space, moments: Moments) -> Candidate:
         deviation = np.sqrt(moments.objective / space.rows.size + 1e-12)
         centers = Prototypes.round(moments.means)
         return self._candidate(space, centers, space.tiles.nearest(centers), deviation)

@@ -1,0 +1,84 @@
+"""A short name for each group, from its traits or from the user."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from coterie.core.wording import InputError, printable, quoted, shortened_name
+from coterie.explain.contrast import MIDDLING
+from coterie.io.read import read_table
+from coterie.io.spelling import as_text
+from coterie.preprocess.columns import Column, Role
+from coterie.preprocess.encoders.base import Trait
+from coterie.preprocess.readers import Age, DaysBefore, Ranks
+
+ALL_ROWS, HEADING = "All rows", "Measure"  # the profile's other columns
+_RESERVED = {ALL_ROWS.casefold(), HEADING.casefold()}
+_PHRASES, _WORDS, _LONGEST_PART, _LONGEST_NAME = 2, 3, 28, 200
+
+
+def phrases(found: Sequence[tuple[Trait, Column]]) -> list[str]:
+    """What a name may be made of, best first. A text's words come as one phrase."""
+    words = [t.level for t, column in found if column.role == Role.TEXT and t.level]
+    others = (_phrase(trait, column) for trait, column in found if column.role != Role.TEXT)
+    first = [", ".join(printable(word, _LONGEST_PART) for word in words[:_WORDS])] * bool(words)
+    return list(dict.fromkeys([*first, *others, *words[_WORDS:]]))
+
+
+def _phrase(trait: Trait, column: Column) -> str:
+    name = shortened_name(column.name, _LONGEST_PART)
+    if trait.level is not None:
+        return f"{name}: {printable(trait.level, _LONGEST_PART)}"
+    if column.role == Role.PLACE:
+        return "near " + trait.text.rpartition(" near ")[2].partition(":")[0]
+    if isinstance(column.reader, Ranks):
+        return f"{name}: {printable(column.show(trait.value), _LONGEST_PART)}"
+    if trait.text.startswith(f"{MIDDLING} {shortened_name(column.name)}"):
+        return f"{MIDDLING} {name}"
+    sides = {Age: ("younger", "older"), DaysBefore: (f"recent {name}", f"early {name}")}
+    return sides.get(type(column.reader), (f"low {name}", f"high {name}"))[trait.effect > 0]
+
+
+def distinct_names(
+    parts: Mapping[int, list[str]], fixed: Sequence[str], has_text: bool
+) -> dict[int, str]:
+    """Names that are the same take a further phrase, and at last their group's number."""
+    names = {k: fixed[k] for k in parts if k < len(fixed) and fixed[k]}
+    lengths = dict.fromkeys(parts.keys() - names.keys(), 1 if has_text else _PHRASES)
+    plain = "all alike" if len(parts) == 1 else "average"
+    for last in (False, False, True):
+        names |= {k: ", ".join(parts[k][:length]) or plain for k, length in lengths.items()}
+        uses = Counter([*(name.casefold() for name in names.values()), *_RESERVED])
+        for k in [k for k in lengths if uses[names[k].casefold()] > 1]:
+            lengths[k] += 1
+            names[k] += f" ({k})" * last
+    return names
+
+
+def read_names(given: Any) -> dict[int, str]:
+    """From a dict, or a file whose first two columns have a group's number and its name."""
+    if isinstance(given, Mapping):
+        lines = [(key, name, "names") for key, name in given.items()]
+    else:
+        table = read_table(given)
+        if table.frame.width < 2:
+            raise InputError(f"{table.name} needs two columns: `cluster` and `name`.")
+        first, second = table.frame.columns[:2]
+        numbers = table.find("cluster") or table.find("group") or first
+        column = table.find("name") or table.find("cluster_name") or second
+        cells = zip(as_text(table.frame[numbers]), as_text(table.frame[column]), strict=True)
+        lines = [(*pair, f"{table.name} {table.place(row)}") for row, pair in enumerate(cells)]
+    names: dict[int, str] = {}
+    for key, name, place in lines:
+        number = str(key).casefold().replace("group", "").strip()
+        name = "" if name is None else str(name).strip()
+        if not (number.isdecimal() and len(number) < 10):
+            raise InputError(f"{place}: {quoted(key or '')} is not the number of a group.")
+        if int(number) in names:
+            raise InputError(f"{place}: group {number} is named twice.")
+        if len(name) > _LONGEST_NAME:
+            raise InputError(f"{place}: a name has at most {_LONGEST_NAME} characters.")
+        if name and name.casefold() in _RESERVED | {one.casefold() for one in names.values()}:
+            raise InputError(f"{place}: the name {quoted(name)} is taken. No two may be alike.")
+        names[int(number)] = name
+    return names

@@ -15,9 +15,11 @@ def tamed(X: Floats, standard: Transform, flags: Bools) -> tuple[Transform, Floa
     return view, np.where(flags, 1.2 / _ranges(view(X)), 1.0)
 
 
-def unskewed(X: Floats, standard: Transform, flags: Bools) -> tuple[Transform, Floats]:
+def unskewed(
+    X: Floats, standard: Transform, flags: Bools, least: float = SKEWED
+) -> tuple[Transform, Floats]:
     """Standardised, after the logarithm of each column that has a long upper tail."""
-    skewed = ((standard(X) ** 3).mean(axis=0) > SKEWED) & ~flags
+    skewed = ((standard(X) ** 3).mean(axis=0) > least) & ~flags
     origin, scale = np.where(skewed, X.min(axis=0), standard.origin), _LINEAR * standard.scale
     for column in np.flatnonzero(skewed):
         above = X[:, column] - origin[column]

@@ -8,17 +8,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from coterie.cluster.auto import views
 from coterie.cluster.auto.candidates import Candidate
-from coterie.cluster.auto.data import SearchData
+from coterie.cluster.auto.data import TABLE_AXES, SearchData
 from coterie.cluster.auto.families import ROUND
 from coterie.cluster.auto.space import Space
 from coterie.cluster.prototypes.mixture import k_means
 from coterie.cluster.prototypes.moments import Moments
 from coterie.cluster.prototypes.seeding import spread_out
+from coterie.cluster.prototypes.transform import Transform, centring, principal_axes, spreads
 from coterie.core.arrays import Floats
 
 SEGMENTS = "slices of a continuum"
 MOST_SEGMENTS = 30
+# A table's columns have been compressed once, and must not be so again in one month but not the next.
+_VERY_SKEWED = 2.5
 _STARTS, _MOST_STEPS = 10, 100
 
 
@@ -36,8 +40,14 @@ def segments_from(space: Space, centers: Floats) -> Candidate:
 
 def segment_space(data: SearchData) -> Space:
     """Strong axes are stretched further, since a cut along a weak one turns with every sample."""
-    main = data.unskewed
-    return data.seen_in(main.view.onto(np.diag(np.sqrt(main.rows.std(axis=0)))))
+    X, weights = data.X[data.core], data.core_weights
+    view, factors = centring(X, weights), np.ones(X.shape[1])
+    if not data.shares_scale:
+        mean, deviations = spreads(X, weights)
+        standard = Transform(mean, np.where(deviations > 0, deviations, 1.0))
+        view, factors = views.unskewed(X, standard, data.flags, _VERY_SKEWED)
+    axes, deviations = principal_axes(view(X) * factors, weights, TABLE_AXES)
+    return data.seen_in(view.onto(np.sqrt(deviations)[:, None] * axes * factors))
 
 
 def _settled(space: Space, centers: Floats) -> Moments:

@@ -77,7 +77,7 @@ class Grouping:
 
     @cached_property
     def profile(self) -> Any:
-        """A frame of medians, rates and shares, with a column for each group and one for all rows."""
+        """A frame of medians, rates and shares: a column for each group, and one for all rows."""
         frame, table = profile_frame(self._profile, self.groups), self.fit.prepared.table
         if table.pandas_source is None and not table.gives_pandas:
             return frame

@@ -80,14 +80,13 @@ def test_noise_has_no_groups(tmp_path, method, kind):
     assert "no groups found" in run("fit", path, "--method", method)
 
 
-def test_the_verdict_names_the_winner_and_what_else_was_plausible(tmp_path, monkeypatch):
-    monkeypatch.setattr("coterie.explain.summary._PLAUSIBLE", 4)  # whatever the ranker's margins
+def test_the_verdict_names_the_winner_and_the_alternatives(tmp_path):
     path = save(tmp_path / "iris.csv", [list("abcd"), *load_iris().data.tolist()])
     summary, printed = run_json("fit", path), run("fit", path)
     assert "chosen automatically" in printed
     assert "stability" in printed
     assert summary["n_clusters"] == 3
-    assert {other["n_clusters"] for other in summary["alternatives"]} & {2, 4}
+    assert 2 in {other["n_clusters"] for other in summary["alternatives"]}
     assert all(other["text"] in printed for other in summary["alternatives"])
 
 

@@ -42,7 +42,7 @@ def test_groups_are_described_in_the_users_units(grouping):
         assert group.size == rows.height
         assert group.medians == pytest.approx({c: rows[c].median() for c in ("spend", "weight")})
         assert set(group.typical + group.borderline) <= set(rows["customer_id"])
-        assert len(group.typical) == len(group.borderline) == 3
+        assert (len(group.typical), group.borderline) == (3, [])  # no row is in doubt
         assert {trait.level for trait in group.traits} - {None} == {rows["region"][0]}
         for trait in (t for t in group.traits if t.level is None):
             assert trait.others == pytest.approx(others[trait.column].median())

@@ -38,7 +38,7 @@ def _orders(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
     return orders or None
 
 
-def _sizes(ctx: click.Context, param: click.Parameter, text: str | None) -> Any:
+def _sizes(ctx: click.Context, param: click.Parameter, text: Any) -> Any:
     if text is None:
         return None
     if bounds := re.fullmatch(r"\s*(\d{1,9})\s*[-\u2013]\s*(\d{1,9})\s*", text):

@@ -12,9 +12,9 @@ from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.inputs import Params
 from coterie.cluster.peaks.fit import PeaksDiagnostics
 from coterie.cluster.result import ClusterResult
-from coterie.core.parameters import MOST_FEATURES
 from coterie.core.arrays import Ints
 from coterie.core.lazy import Deferred
+from coterie.core.parameters import MOST_FEATURES
 from coterie.estimators.base import Clusterer
 from coterie.estimators.hinted import HintedClusterer
 from coterie.estimators.peaks import DensityPeaks

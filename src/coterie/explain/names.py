@@ -14,6 +14,7 @@ from coterie.preprocess.readers import Age, DaysBefore, Ranks
 
 ALL_ROWS, HEADING = "All rows", "Measure"  # the profile's other columns
 _RESERVED = {ALL_ROWS.casefold(), HEADING.casefold()}
+_SHORT = 56  # characters
 _PHRASES, _WORDS, _LONGEST_PART, _LONGEST_NAME = 2, 3, 28, 200
 
 
@@ -42,17 +43,27 @@ def _phrase(trait: Trait, column: Column) -> str:
 def distinct_names(
     parts: Mapping[int, list[str]], fixed: Sequence[str], has_text: bool
 ) -> dict[int, str]:
-    """Names that are the same take a further phrase, and at last their group's number."""
+    """Names that are the same end on the first phrase in which they differ, or on their number."""
     names = {k: fixed[k] for k in parts if k < len(fixed) and fixed[k]}
-    lengths = dict.fromkeys(parts.keys() - names.keys(), 1 if has_text else _PHRASES)
     plain = "all alike" if len(parts) == 1 else "average"
-    for last in (False, False, True):
-        names |= {k: ", ".join(parts[k][:length]) or plain for k, length in lengths.items()}
-        uses = Counter([*(name.casefold() for name in names.values()), *_RESERVED])
-        for k in [k for k in lengths if uses[names[k].casefold()] > 1]:
-            lengths[k] += 1
-            names[k] += f" ({k})" * last
-    return names
+    made = {
+        k: _joined(own[: 1 if has_text else _PHRASES]) or plain
+        for k, own in parts.items()
+        if k not in names
+    }
+    for k, name in made.items():
+        rivals = {
+            part for j, other in made.items() if j != k and other == name for part in parts[j]
+        }
+        own = [part for part in parts[k] if part not in rivals]
+        names[k] = f"{parts[k][0]}, {own[0]}" if rivals and own and own[0] != parts[k][0] else name
+    uses = Counter([*(name.casefold() for name in names.values()), *_RESERVED])
+    return names | {k: f"{names[k]} ({k})" for k in made if uses[names[k].casefold()] > 1}
+
+
+def _joined(parts: list[str]) -> str:
+    whole = ", ".join(parts)
+    return whole if len(whole) <= _SHORT else parts[0]
 
 
 def read_names(given: Any) -> dict[int, str]:

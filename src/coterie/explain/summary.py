@@ -103,9 +103,8 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
             if stability >= FAIRLY_FIRM
             else "tentative"
         )
-        sentences.append(
-            f"The {'cut' if fit.is_continuum else 'answer'} is {firmness} (stability {percent(stability)})."
-        )
+        what = "cut" if fit.is_continuum else "answer"
+        sentences.append(f"The {what} is {firmness} (stability {percent(stability)}).")
     return " ".join(sentences)
 
 

@@ -40,7 +40,7 @@ def islands(matrix: Floats, labels: Ints) -> Floats:
 
 
 def _arranged(means: Floats, radii: Floats) -> Floats:
-    """Discs are drawn to their likes and to the middle, ever more weakly, and pushed off each other."""
+    """Discs are pulled ever more weakly to their likes and the middle, and pushed apart."""
     count, room = len(means), radii[:, None] + radii + _GAP * radii.mean()
     np.fill_diagonal(room, 0)
     likes = cdist(means, means).argsort(axis=1)[:, 1 : 1 + _LINKS]

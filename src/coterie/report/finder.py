@@ -24,8 +24,9 @@ def findable_rows(fit: Fit, drawn: Ints) -> dict[str, Any]:
     note = f"All {n_rows:,} rows can be found here."
     if len(rows) < n_rows:
         note = (
-            f"Only a sample of {len(rows):,} of the {n_rows:,} rows can be found here. A report holds "
-            f"up to {MOST_ROWS:,} rows of one file, or fewer with long IDs. --output writes them all."
+            f"Only a sample of {len(rows):,} of the {n_rows:,} rows can be found here. "
+            f"A report holds up to {MOST_ROWS:,} rows of one file, or fewer with long IDs. "
+            "--output writes them all."
         )
     return {
         "note": note,

@@ -18,9 +18,9 @@ _SIZE = np.array([640, 440])
 _MARGIN = 20
 _NUMBER_SIZE = 18
 _ISLANDS = (
-    "Each mark is a row. So many groups would overlap on any two axes, so each is drawn as an island "
-    "beside those that it is most like, with its typical rows in the middle. The gaps between "
-    "islands are drawn, not measured."
+    "Each mark is a row. So many groups would overlap on any two axes, so each is drawn as an "
+    "island beside those that it is most like, with its typical rows in the middle. The gaps "
+    "between islands are drawn, not measured."
 )
 _SHAPES = {
     "o": "M-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0",

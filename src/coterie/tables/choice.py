@@ -1,4 +1,4 @@
-"""The fit that the user has asked for: of a size, within a range, an alternative, or like a model."""
+"""The fit that was asked for: of a size, within a range, an alternative, or like a model."""
 
 from dataclasses import replace
 

@@ -33,7 +33,7 @@ class GroupedRows(Protocol):
         """The summary's entries that take every row: `notes`, and any that the source adds."""
 
     def write(self, output: Path | None, others: Files, sheets: Sequence[Sheet] = ()) -> None:
-        """Write the rows to `output`, with `sheets` if it is a workbook, and the other files: all or none."""
+        """Write the rows to `output`, with any `sheets`, and the other files: all or none."""
 
 
 @dataclass(frozen=True)

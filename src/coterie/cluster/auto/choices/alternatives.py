@@ -19,7 +19,7 @@ _PART, _WHOLE = 0.2, 0.7  # of a group's rows
 
 
 def alternatives(search: Search) -> list[Candidate]:
-    """Each is the one that most raises the expected agreement of the best on offer with the truth."""
+    """Each most raises the expected agreement with the truth of the best one on offer."""
     ranked = search.ranked
     chances = np.array([one.chance for one in ranked])
     if not chances.any():

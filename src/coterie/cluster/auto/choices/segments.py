@@ -21,7 +21,7 @@ from coterie.core.arrays import Floats
 
 SEGMENTS = "slices of a continuum"
 MOST_SEGMENTS = 30
-# A table's columns have been compressed once, and must not be so again in one month but not the next.
+# Columns that were compressed once lie near the usual limit, and would cross it in some months.
 _VERY_SKEWED = 2.5
 _STARTS, _MOST_STEPS = 10, 100
 
@@ -51,7 +51,7 @@ def segment_space(data: SearchData) -> Space:
 
 
 def _settled(space: Space, centers: Floats) -> Moments:
-    """In one cloud the objective is nearly flat, and the centres creep long after it seems still."""
+    """In one cloud the objective is nearly flat, and the centres creep for a long time."""
     for _ in range(_MOST_STEPS):
         moments = k_means(space.tiles, centers, 1)
         if np.array_equal(moments.means, centers):

@@ -7,6 +7,7 @@ from support.tables import customers
 import coterie
 
 FIREFOX = os.environ.get("COTERIE_FIREFOX")
+EMULATED = "color_scheme", "reduced_motion", "forced_colors", "contrast"  # which Firefox refuses
 
 
 @pytest.mark.skipif(not FIREFOX, reason="COTERIE_FIREFOX does not name a Firefox program")
@@ -15,7 +16,7 @@ def test_a_row_is_found_in_firefox(tmp_path):
     with sync_playwright() as playwright:
         # This channel drives a stock Firefox, by WebDriver BiDi.
         browser = playwright.firefox.launch(channel="moz-firefox", executable_path=FIREFOX)
-        page = browser.new_page()
+        page = browser.new_page(**dict.fromkeys(EMULATED, "null"))
         page.goto((tmp_path / "r.html").as_uri())
         page.click("#query")
         page.keyboard.type("c077")

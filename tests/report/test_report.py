@@ -235,7 +235,7 @@ def test_traits_compare_fairly(open_report):
         open_report(known(pl.DataFrame({"x": x, "y": y}), labels)).locator("article").all()
     )
     assert re.search(r"\ny: typically 5, like group 2 \(\w+ others: 25\)", first.inner_text())
-    assert "middling x: typically 30 (others: 10 to 50)" in second.inner_text()
+    assert re.search(r"middling x: typically 30 \(others: (9.9|10) to 50\)", second.inner_text())
     assert "high y" in second.inner_text()
 
 

@@ -31,7 +31,7 @@ def test_drift_is_rare_between_samples_and_names_what_has_changed():
     model = coterie.fit_table(shoppers(0), clusters=1, use_categories=True).model
     assert sum(bool(drift(model, shoppers(seed))["columns"]) for seed in range(1, 41)) <= 2
     for name in ("spend", "visits", "refund"):
-        found = drift(model, shoppers(1).with_columns(2 * pl.col(name)))
+        found = drift(model, shoppers(1).with_columns(pl.col(name) * 2))
         assert found["columns"] == [name]
         assert "is higher" in found["changes"][0]
     assert drift(model, shoppers(1).with_columns(pl.col("shop").replace("a", "z")))["columns"] == [

@@ -31,11 +31,11 @@ def segments(data: SearchData, k: int) -> Candidate:
     rng, count = space.rng(), min(k, len(space.rows))
     starts = (spread_out(space.rows, space.weights, count, rng) for _ in range(_STARTS))
     best = min((_settled(space, start) for start in starts), key=lambda one: one.objective)
-    return segments_from(space, best.means)
+    return as_segments(ROUND.of_moments(space, best))
 
 
-def segments_from(space: Space, centers: Floats) -> Candidate:
-    return replace(ROUND.of_moments(space, _settled(space, centers)), description=SEGMENTS)
+def as_segments(candidate: Candidate) -> Candidate:
+    return replace(candidate, description=SEGMENTS)
 
 
 def segment_space(data: SearchData) -> Space:

@@ -1,9 +1,9 @@
 """A fresh fit that starts from earlier groups."""
 
-from coterie.cluster.assignment import Assigner, cluster_means
+from coterie.cluster.assignment import Assigner
 from coterie.cluster.auto.candidates import Candidate
 from coterie.cluster.auto.choices.alternatives import core_labels, most_alike
-from coterie.cluster.auto.choices.segments import segment_space, segments_from
+from coterie.cluster.auto.choices.segments import as_segments, segment_space
 from coterie.cluster.auto.families import OVAL, ROUND, SAME_OVAL
 from coterie.cluster.auto.search import Search
 
@@ -14,8 +14,8 @@ def continued(start: Assigner, search: Search) -> Candidate:
     if count == 1:
         return search.ranked[0]
     if search.is_continuum:
-        space = segment_space(data)
-        found = [segments_from(space, cluster_means(space.rows, core, space.weights))]
+        # This stops once the centres have caught up. Run to the end, they would creep away.
+        found = [as_segments(ROUND.refit(segment_space(data), core))]
     else:
         found = search.ranked + [
             family.refit(space, core)

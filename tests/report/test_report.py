@@ -136,7 +136,8 @@ def known(table, labels):
 
 
 def places(page):
-    return np.array(page.evaluate("marks.map(m => [m.x.baseVal.value, m.y.baseVal.value])"))
+    place = "m => [m.x.baseVal.value, m.y.baseVal.value]"
+    return np.array(page.evaluate(f"[...document.querySelectorAll('#map use')].map({place})"))
 
 
 def picture(page, title):

@@ -46,7 +46,7 @@ class RowIds:
 
     @lazy
     def _is_unclear(self) -> Bools:
-        keys = self._all()
+        keys = self._all
         unclear = keys.is_duplicated() | (keys.str.len_chars() > _LONGEST_ID)
         return (unclear & keys.is_not_null()).to_numpy()
 

@@ -1,5 +1,6 @@
 """The fit that was asked for: of a size, within a range, an alternative, or like a model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ from coterie.distances import as_points
 from coterie.io.hints import Hint, WrittenHints
 from coterie.io.ids import RowIds
 from coterie.io.table import Table
-from coterie.preprocess.encoders.measurements import MeasurementEncoder
+from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale
 from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.prepare import Prepared, prepare
 from coterie.tables.category_trial import prepare_for
@@ -49,7 +50,7 @@ def fit_like(
     placed = model.place(table, same_units=True)
     before = np.full(len(placed.features.usable), -1)
     before[placed.features.usable] = placed.assignment.labels
-    prepared = _prepared_like(model, table, overrides, settings)
+    prepared = _compressed_as_in(model, _prepared_like(model, table, overrides, settings))
     known = np.flatnonzero((before >= 0) & prepared.features.usable)
     present, start = np.unique(before[known], return_inverse=True)
     settings, located = replace(settings, clusters=len(present)), _located(hints, prepared)
@@ -104,14 +105,33 @@ def _located(hints: WrittenHints | None, prepared: Prepared) -> list[Hint] | Non
 
 def _without_jitter(prepared: Prepared) -> Prepared:
     """Jitter keeps counts from passing for groups. Between segments it only blurs the borders."""
-    before = prepared.preparation.encoders
-    encoders = tuple(
-        replace(one, scales=tuple(replace(scale, step=0.0) for scale in one.scales))
-        if isinstance(one, MeasurementEncoder) and any(scale.step for scale in one.scales)
-        else one
-        for one in before
-    )
-    if all(new is old for new, old in zip(encoders, before, strict=True)):
+    return _rescaled(prepared, lambda scale: replace(scale, step=0.0))
+
+
+def _compressed_as_in(model: Model, prepared: Prepared) -> Prepared:
+    """A skew near the limit is compressed in one month and not in the next, which moves borders."""
+    encoders = [one for one in model.preparation.encoders if isinstance(one, MeasurementEncoder)]
+    earlier = {prepared.table.find(old.name): old for one in encoders for old in one.scales}
+
+    def as_before(scale: Scale) -> Scale:
+        old = earlier.get(scale.name, scale)
+        if bool(old.knee) == bool(scale.knee) or old.shared or scale.shared:
+            return scale
+        return replace(scale, knee=old.knee, centre=old.centre, spread=old.spread)
+
+    return _rescaled(prepared, as_before)
+
+
+def _rescaled(prepared: Prepared, change: Callable[[Scale], Scale]) -> Prepared:
+    encoders, has_changed = list(prepared.preparation.encoders), False
+    for at, one in enumerate(encoders):
+        if isinstance(one, MeasurementEncoder):
+            scales = tuple(map(change, one.scales))
+            encoders[at], has_changed = (
+                replace(one, scales=scales),
+                has_changed or scales != one.scales,
+            )
+    if not has_changed:
         return prepared
-    preparation = replace(prepared.preparation, encoders=encoders)
+    preparation = replace(prepared.preparation, encoders=tuple(encoders))
     return replace(prepared, preparation=preparation, features=preparation.apply(prepared.table))

@@ -45,6 +45,9 @@ def test_groups_are_described_in_the_users_units(grouping):
         assert (len(group.typical), group.borderline) == (3, [])  # no row is in doubt
         assert {trait.level for trait in group.traits} - {None} == {rows["region"][0]}
         for trait in (t for t in group.traits if t.level is None):
+            if trait.text.startswith("middling"):
+                assert others[trait.column].min() < trait.value < others[trait.column].max()
+                continue
             assert trait.others == pytest.approx(others[trait.column].median())
             assert trait.text.startswith("high" if trait.value > trait.others else "low")
 

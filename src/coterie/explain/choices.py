@@ -9,28 +9,30 @@ from coterie.cluster.auto.choices.alternatives import change
 from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
-from coterie.core.wording import listed, shortened_name
+from coterie.core.wording import listed, percent, shortened_name
 from coterie.tables.fit import Fit
 
 _SAMPLE = 3000
-_NAMED_COLUMNS = 2
+_NAMED_COLUMNS, _LISTED_SHARES = 2, 5
 
 
 def describe_alternatives(fit: Fit) -> list[dict[str, Any]]:
     found = []
     for number, other in enumerate(fit.result.alternatives() if fit.result.alternatives else [], 1):
         winner = other.diagnostics_as(AutoDiagnostics).candidates[0]
-        text = f"{other.n_clusters} groups: {change(fit.result.labels, other.labels)}"
+        masses = np.bincount(other.labels, fit.weights)
+        shares = (masses / masses.sum()).tolist()
+        sizes = f" of {listed(map(percent, shares))}" * (len(shares) <= _LISTED_SHARES)
+        text = f"{other.n_clusters} groups{sizes}: {change(fit.result.labels, other.labels)}"
         if columns := _better_told(fit, other.labels):
             text += f"; follows {listed(map(shortened_name, columns))} more closely"
-        masses = np.bincount(other.labels, fit.weights)
         found.append(
             {
                 "alternative": number,
                 "method": winner.method,
                 "n_clusters": int(other.n_clusters),
                 "evidence": float(winner.evidence),
-                "shares": (masses / masses.sum()).tolist(),
+                "shares": shares,
                 "text": text,
             }
         )

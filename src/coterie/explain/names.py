@@ -7,7 +7,7 @@ from typing import Any
 from coterie.core.wording import InputError, printable, quoted, shortened_name
 from coterie.explain.contrast import MIDDLING
 from coterie.io.read import read_table
-from coterie.io.spelling import as_text
+from coterie.io.spelling import NAME_JOINT, as_text
 from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.encoders.base import Trait
 from coterie.preprocess.readers import Age, DaysBefore, Ranks
@@ -27,7 +27,7 @@ def phrases(found: Sequence[tuple[Trait, Column]]) -> list[str]:
 
 
 def _phrase(trait: Trait, column: Column) -> str:
-    name = shortened_name(column.name, _LONGEST_PART)
+    name = _brief(column.name)
     if trait.level is not None:
         return f"{name}: {printable(trait.level, _LONGEST_PART)}"
     if column.role == Role.PLACE:
@@ -38,6 +38,17 @@ def _phrase(trait: Trait, column: Column) -> str:
         return f"{MIDDLING} {name}"
     sides = {Age: ("younger", "older"), DaysBefore: (f"recent {name}", f"early {name}")}
     return sides.get(type(column.reader), (f"low {name}", f"high {name}"))[trait.effect > 0]
+
+
+def _brief(name: str) -> str:
+    """A long name by its last words: in a survey those are the item, and the rest the question."""
+    if len(name) <= _LONGEST_PART:
+        return printable(name)
+    item = name.rpartition(NAME_JOINT)[2]
+    if len(item) > _LONGEST_PART:
+        end = item[-_LONGEST_PART:]
+        item = "…" + (end.partition(" ")[2] or end)
+    return printable(item or name, _LONGEST_PART + 1)
 
 
 def distinct_names(

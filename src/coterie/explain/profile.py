@@ -104,6 +104,8 @@ def _of_column(fit: Fit, groups: Sequence[Group], column: Column) -> Iterator[Li
     if levels := column.levels:
         codes = levels.codes[fit.rows]
         shown = list(enumerate(levels.labels))[len(levels.keys) == levels.n_distinct == 2 :]
+        if "ticked" in levels.labels and len(levels.labels) == 2:
+            shown = [(levels.labels.index("ticked"), "ticked")]
         for code, level in shown[:_MOST_LEVELS]:
             yield rate(f"{name}: {printable(level)}", codes == code, codes >= 0)
     elif column.choices and (parsed := fit.prepared.features.parsed.get(column.name)):

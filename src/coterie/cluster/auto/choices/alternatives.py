@@ -80,7 +80,8 @@ def change(before: Ints, after: Ints) -> str:
         nested = counts.max(axis=0).sum() >= _WHOLE * counts.sum()
         if not nested and len(split) == len(names):
             return "cuts across the groups"
-        steps.append(f"splits {_groups(split)}")
+        verb = "splits" if joined or counts.shape[1] > len(names) else "moves part of"
+        steps.append(f"{verb} {_groups(split)}")
     return ", and ".join(steps) or "moves the borders"
 
 

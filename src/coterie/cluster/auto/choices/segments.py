@@ -41,7 +41,8 @@ def as_segments(candidate: Candidate) -> Candidate:
 def segment_space(data: SearchData) -> Space:
     """Strong axes are stretched further, since a cut along a weak one turns with every sample."""
     X, weights = data.X[data.core], data.core_weights
-    view, factors = centring(X, weights), np.ones(X.shape[1])
+    view = centring(X, weights)
+    factors: Floats = np.ones(X.shape[1])
     if not data.shares_scale:
         mean, deviations = spreads(X, weights)
         standard = Transform(mean, np.where(deviations > 0, deviations, 1.0))

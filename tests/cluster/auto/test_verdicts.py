@@ -73,6 +73,12 @@ def test_a_small_group_that_lies_apart_is_kept(columns, size, rng):
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
 
 
+@pytest.mark.parametrize(("k", "columns"), [(14, 8), (20, 30), (31, 12)])
+def test_clean_groups_are_counted_exactly(k, columns):
+    X, _ = make_blobs(50 * k, columns, centers=k, random_state=k)
+    assert AutoCluster().fit(X).n_clusters_ == k
+
+
 def test_hundreds_of_groups_are_found_beyond_the_first_sample():
     X, y = make_blobs(12_000, 8, centers=600, center_box=(-25, 25), random_state=0)
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.98

@@ -81,22 +81,18 @@ class Sizes(NamedTuple):
     least: int = 2
     told: int | None = None
 
-    def thinned(self, space: Space, found: list[Candidate]) -> list[Candidate]:
-        """Of a path from fine to coarse, every small size, and large ones some way apart.
+    def thinned(self, space: Space, found: list[Candidate], elbow: int = 0) -> list[Candidate]:
+        """Of a path from fine to coarse, every small size, and large ones some way apart
+        or at the place `elbow`.
 
         In few dimensions, where the exact number can be seen, all are kept.
         """
         if not space.core.is_high_dim:
             return found
         kept: list[Candidate] = []
-        for one in found:
-            k = one.n_clusters
-            if (
-                not kept
-                or k <= EVERY_SIZE_UP_TO
-                or k == self.told
-                or k < 0.85 * kept[-1].n_clusters
-            ):
+        for place, one in enumerate(found):
+            k, is_wanted = one.n_clusters, place in (0, elbow) or one.n_clusters == self.told
+            if is_wanted or k <= EVERY_SIZE_UP_TO or k < 0.85 * kept[-1].n_clusters:
                 kept.append(one)
         return kept
 

@@ -48,13 +48,9 @@ def clean_groups(isolation: Isolation, body: Bools, best: Candidate, k: int | No
         return None
     is_curved = isolation.knn.full_dimension <= CURVED
     if cells.max(axis=1).sum() < 0.97 * len(labels):
-        return (
-            labels
-            if cells.shape[1] > best.n_clusters
-            or (is_curved and cells.shape[1] < best.n_clusters / 1.5)
-            or k
-            else None
-        )
+        is_finer = cells.shape[1] > best.n_clusters
+        is_chopped = is_curved and cells.shape[1] < best.n_clusters / 1.5
+        return labels if is_finer or is_chopped or k else None
     if not is_curved:
         return None
     rows = isolation.rows[body]

@@ -13,14 +13,14 @@ from coterie.cluster.auto.candidates import (
 )
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families import FAMILIES
-from coterie.cluster.auto.measures import cut_shares
+from coterie.cluster.auto.measures import conductances
 from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, Panel, measure, weighting_for
 from coterie.cluster.auto.space import Space
 from coterie.cluster.communities import cut_share
 from coterie.core.arrays import Floats
 from coterie.parallel import map_tasks
 
-USUAL_TOP, _CLOSEST = 20, 5
+USUAL_TOP, _NEAR_THE_TOP, _CLOSEST = 20, 0.8, 5
 APART, DOUBT = 0.02, 0.1  # the share of links between such Gaussians, and the chance left to others
 
 
@@ -31,7 +31,12 @@ def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
     while panel := build_panel(data, Sizes(top, told=k)):
         chances = chances_of(data, panel, weighting_for(data), k)
         best = panel.candidates[(panel.alike @ chances).argmax()]
-        if k is not None or data.is_embedding or top >= ceiling or best.n_clusters < 0.8 * top:
+        if (
+            k is not None
+            or data.is_embedding
+            or top >= ceiling
+            or best.n_clusters < _NEAR_THE_TOP * top
+        ):
             return _with_evidence(panel, chances, k)
         top = min(2 * top, ceiling)  # so many groups that the paths started too low
     return []
@@ -44,15 +49,15 @@ def chances_of(
     chances = panel.probabilities(weighting, k)
     if data.is_embedding:
         neighbors = np.ascontiguousarray(data.directions.neighbors[:, :_CLOSEST])
-        cuts = cut_shares(neighbors, np.array([one.core for one in panel.candidates]))
+        cuts = np.array([conductances(neighbors, one.core).max() for one in panel.candidates])
         sizes = panel.measures["log_size"]
-        chances *= sizes >= sizes[cuts < APART / 4].max(initial=0)
+        chances *= sizes >= sizes[cuts < 3 * APART].max(initial=0)
         return chances / chances.sum()
     if data.flags.any():
         return chances
     likeliest = panel.measures["bic"].argmax()
     count, core = panel.candidates[likeliest].n_clusters, panel.candidates[likeliest].core
-    richer_were_tried = count < 0.7 * max(one.n_clusters for one in panel.candidates)
+    richer_were_tried = count < _NEAR_THE_TOP * max(one.n_clusters for one in panel.candidates)
     may_win = k in (None, count) and richer_were_tried
     if may_win and cut_share(data.principal.neighbors[:, :_CLOSEST], core) < APART:
         chances *= DOUBT

@@ -6,7 +6,15 @@ from functools import partial
 import numpy as np
 
 from coterie.cluster.assignment import cluster_means, compacted
-from coterie.cluster.auto.candidates import Candidate, Family, Likelihood, Members, Placer, Sizes
+from coterie.cluster.auto.candidates import (
+    EVERY_SIZE_UP_TO,
+    Candidate,
+    Family,
+    Likelihood,
+    Members,
+    Placer,
+    Sizes,
+)
 from coterie.cluster.auto.space import Space
 from coterie.cluster.prototypes.merge_path import descend, ward_costs
 from coterie.cluster.prototypes.mixture import TIED, Mixture, k_means, moments_of
@@ -26,6 +34,14 @@ def seeds(space: Space, count: int) -> Moments:
 
 def seed_labels(space: Space, count: int) -> Ints:
     return compacted(space.tiles.nearest(Prototypes.round(seeds(space, count).means)))
+
+
+def _elbow(fits: list[Moments]) -> int:
+    """The place on a path after which the error leaps most: of clean groups, their number."""
+    errors = np.log([one.objective + 1e-300 for one in fits])
+    many = sum(len(one.sizes) > EVERY_SIZE_UP_TO for one in fits)
+    rises = np.diff(errors, prepend=errors[0])[: many + 1]
+    return int(np.diff(rises).argmax()) if len(rises) > 1 else 0
 
 
 class _Modelled(Family):
@@ -59,12 +75,14 @@ class Round(_Modelled):
                 seeds(space, sizes.top),
                 lambda moments: k_means(space.tiles, moments.means),
                 ward_costs,
-                partial(self.of_moments, space),
+                lambda moments: moments,
                 sizes.least,
                 STRIDE,
                 sizes.told,
             )
-            space.paths[key] = sizes.thinned(space, list(path))
+            fits = list(path)
+            found = [self.of_moments(space, one) for one in fits]
+            space.paths[key] = sizes.thinned(space, found, _elbow(fits))
         return space.paths[key]
 
     def refit(self, space: Space, core: Ints) -> Candidate:

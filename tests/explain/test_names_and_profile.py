@@ -32,7 +32,7 @@ def test_no_two_names_are_alike():
     ("rows", "message"),
     [
         ([[0, "A"], [1, "a"]], "line 3: the name 'a' is taken"),
-        ([[0, "A"], [0, "B"]], "line 3: group 0 is named twice"),
+        ([[0, "A"], ["0.0", "B"]], "line 3: group 0 is named twice"),
         ([[0, "A"], ["x", "B"]], "line 3: 'x' is not the number"),
         ([[7, "A"]], "groups run from 0 to 2"),
     ],

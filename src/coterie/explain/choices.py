@@ -10,6 +10,7 @@ from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import listed, percent, shortened_name
+from coterie.explain.profile import MOST_PROFILED
 from coterie.tables.fit import Fit
 
 _SAMPLE = 3000
@@ -46,6 +47,8 @@ def describe_sizes(fit: Fit) -> list[dict[str, Any]]:
 
 def _better_told(fit: Fit, labels: Ints) -> list[str]:
     """The columns of which these labels explain notably more than the answer's do."""
+    if len(fit.prepared.columns) > MOST_PROFILED:  # among so many, some always are
+        return []
     some, gains = spread_rows(fit.matrix, _SAMPLE), {}
     for column in fit.prepared.columns:
         if not (encoder := fit.prepared.preparation.encoder_of.get(column.name)):

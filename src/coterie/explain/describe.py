@@ -144,7 +144,7 @@ class _Describer:
 
     def _traits(self, cluster: int, inside: Ints, outside: Ints) -> list[tuple[Trait, Column]]:
         """The strongest first. Of many measurements, only those whose medians lie far out."""
-        offsets = {name: abs(np.nan_to_num(z[cluster])) for name, z in self.scaled.items()}
+        offsets = {name: np.fmax(abs(z[cluster]), 0) for name, z in self.scaled.items()}
         passed_over = set(sorted(offsets, key=lambda name: -offsets[name])[_MOST_MEASUREMENTS:])
         found = []
         for column in (c for c in self.columns if c.name not in passed_over):
@@ -215,5 +215,6 @@ def _least(values: Floats) -> Ints:
 
 
 def median_of(values: Floats) -> float | None:
-    filled = values[~np.isnan(values)]
-    return float(f"{np.median(filled):.12g}") if len(filled) else None
+    ordered = np.sort(values)  # gaps last; quicker than `np.median` on a group of a wide table
+    count = int(ordered.searchsorted(np.nan))
+    return float(f"{(ordered[(count - 1) // 2] + ordered[count // 2]) / 2:.12g}") if count else None

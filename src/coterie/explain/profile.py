@@ -17,6 +17,7 @@ from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.readers import BlankIsZero
 from coterie.tables.fit import Fit
 
+MOST_PROFILED = 1000  # columns; of more, only those in which a group stands out
 _MOST_LEVELS = 6
 _AMOUNT = re.compile(
     r"revenues?|sales|spend|spent|spending|amount|amt|mnt|monetary|profit|turnover|charges|ltv|clv"
@@ -56,8 +57,11 @@ def profile_lines(fit: Fit, groups: Sequence[Group]) -> list[Line]:
             flat,
         ),
     ]
+    is_wide = len(fit.prepared.columns) > MOST_PROFILED
+    telling = {trait.column for group in groups for trait in group.traits}
     for column in fit.prepared.columns:
-        if column.forms_groups or column.role == Role.DESCRIBED:
+        is_shown = column.forms_groups and (column.name in telling or not is_wide)
+        if is_shown or column.role == Role.DESCRIBED:
             lines += _of_column(fit, groups, column)
     return lines
 

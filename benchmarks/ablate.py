@@ -32,7 +32,7 @@ HIGH_DIM_RULES = {
     "clean groups": ("auto.search.clean_groups", never),
     "fewer groups": ("auto.ranker.STEADYING", {}),
     "uninformative columns": ("structure.screening.LIKELY_TIE", -np.inf),
-    "small clusters": ("auto.search.MOST_SMALL_CLUSTERS", 0),
+    "small clusters": ("auto.selection.MOST_SMALL_CLUSTERS", 0),
     "outliers": ("sampling.isolation.SPARSER", np.inf),
 }
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from coterie.cluster.assigners.flagged import OutlierCheck, OutlierFlagging
 from coterie.cluster.assigners.fringe import OUTLIER, OUTLIER_CONFIDENCE, Fringe
-from coterie.cluster.assigners.screened import Screen, Screened
 from coterie.cluster.inputs import Dataset, Params
 from coterie.cluster.pilot import MOST_COLUMNS
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -25,16 +25,16 @@ from coterie.neighbors import NeighborIndex
 
 Fit = Callable[[Dataset, Params], ClusterResult]
 
-_SCREENED_ROWS = 2000
+_CHECKED_ROWS = 2000
 _APART = 4.0
 
 
 def fit_without_outliers(fit: Fit, data: Dataset, params: Params) -> ClusterResult:
     """`fit` must take weights of 0. A hinted row takes part even if it is an outlier."""
-    if not params.screens_outliers():
+    if not params.checks_outliers():
         return fit(data, params)
-    screen, outliers = _find_outliers(data, params)
-    if screen is None:
+    check, outliers = _find_outliers(data, params)
+    if check is None:
         return replace(fit(data, params), outliers=outliers)
     absent = outliers.copy()
     absent[data.hinted_rows] = False
@@ -42,13 +42,13 @@ def fit_without_outliers(fit: Fit, data: Dataset, params: Params) -> ClusterResu
         weights = ~absent * (1.0 if data.weights is None else data.weights)
         data = replace(data, weights=weights)
     if data.subsample is not None:
-        data = replace(data, subsample=replace(data.subsample, is_absent=screen.outliers))
+        data = replace(data, subsample=replace(data.subsample, is_absent=check.outliers))
     result = fit(data, params)
     result.assignment.confidence[outliers] *= OUTLIER_CONFIDENCE
-    return replace(result, assigner=Screened(result.assigner, screen), outliers=outliers)
+    return replace(result, assigner=OutlierFlagging(result.assigner, check), outliers=outliers)
 
 
-def _find_outliers(data: Dataset, params: Params) -> tuple[Screen | None, Bools]:
+def _find_outliers(data: Dataset, params: Params) -> tuple[OutlierCheck | None, Bools]:
     X, (first, weights, inverse) = data.X, data.distinct
     if data.subsample is not None:  # a rare row's copies count as they are, not as a share
         weights = np.bincount(inverse, data.subsample.own_weights).astype(np.float64)
@@ -59,20 +59,20 @@ def _find_outliers(data: Dataset, params: Params) -> tuple[Screen | None, Bools]
     name = getattr(params, "metric", None)
     metric = Metric.fit(X, name) if name in ON_A_SPHERE else Metric()
 
-    def screen_of(rows: Ints) -> Screen:
+    def check_of(rows: Ints) -> OutlierCheck:
         embedded = metric.embed(X[first[rows]])
         fringe, _ = Isolation(embedded, weights[rows]).fringe(np.inf)
-        return Screen(metric, _with_sparse_clusters(fringe, embedded))
+        return OutlierCheck(metric, _with_sparse_clusters(fringe, embedded))
 
     rng = np.random.default_rng(0)
-    seen = draw(np.ones(len(first)), _SCREENED_ROWS, rng).rows
-    outliers = (screen := screen_of(seen)).outliers(X)
+    seen = draw(np.ones(len(first)), _CHECKED_ROWS, rng).rows
+    outliers = (check := check_of(seen)).outliers(X)
     outside = np.flatnonzero(outliers[first])
     if len(np.setdiff1d(outside, seen, assume_unique=True)):
         # What the sample has missed may be a rare cluster, which shows once it is all in view.
-        added = outside[draw(np.ones(len(outside)), _SCREENED_ROWS, rng).rows]
-        outliers = (screen := screen_of(np.union1d(seen, added))).outliers(X)
-    return screen, outliers
+        added = outside[draw(np.ones(len(outside)), _CHECKED_ROWS, rng).rows]
+        outliers = (check := check_of(np.union1d(seen, added))).outliers(X)
+    return check, outliers
 
 
 def _with_sparse_clusters(fringe: Fringe, X: Floats) -> Fringe:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from coterie.cluster.assigners.screened import Screened, unscreened
+from coterie.cluster.assigners.flagged import OutlierFlagging, without_flagging
 from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.inputs import Dataset, Params, Supervision
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -44,11 +44,11 @@ class DistributedFit:
             name: _overlaid(table, partial(_constant, PER_ROW[name]), positions, values)
             for name, values in result.present(*PER_ROW).items()
         }
-        if isinstance(result.assigner, Screened):
-            flag = result.assigner.screen.outliers
+        if isinstance(result.assigner, OutlierFlagging):
+            flag = result.assigner.check.outliers
             changes["outliers"] = _overlaid(table, flag, positions, result.outliers)
         if result.memberships is not None:
-            model = unscreened(result.assigner)
+            model = without_flagging(result.assigner)
             assert isinstance(model, PrototypeModel)
             own = positions[self.hinted], result.memberships[self.hinted]
             changes["memberships"] = _overlaid(table, model.memberships, *own)

@@ -60,6 +60,6 @@ class Params:
         """The parameters whose values name or list single rows."""
         return []
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         """Whether outliers are set aside before the method runs. A paper's form sees every row."""
         return False

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from coterie.cluster.assigners.screened import unscreened
+from coterie.cluster.assigners.flagged import without_flagging
 from coterie.cluster.distributed import lazy_memberships
 from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -25,7 +25,7 @@ class _FuzzyClusterer(Clusterer):
     def predict_membership(self, X: ArrayLike) -> Floats:
         """Each row's degree of membership in each cluster."""
         check_is_fitted(self, "assigner_")
-        model = unscreened(self.assigner_)
+        model = without_flagging(self.assigner_)
         assert isinstance(model, PrototypeModel)
         if is_dask(X):
             return lazy_memberships(self._blocks(X, reset=False), model)

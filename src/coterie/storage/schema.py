@@ -13,10 +13,10 @@ from dataclasses import fields
 from typing import Any, NamedTuple
 
 from coterie.cluster.assigners.composed import Composed
+from coterie.cluster.assigners.flagged import OutlierCheck, OutlierFlagging
 from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assigners.renumbered import Renumbered
-from coterie.cluster.assigners.screened import Screen, Screened
 from coterie.cluster.assignment import NearestCenter
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.cluster.prototypes.transform import Transform
@@ -92,8 +92,8 @@ _RECORDS = {
     "coordinates": _record(Coordinates, "metric rows"),
     "weighted_sum": _record(WeightedSum, "points weight rest"),
     "metric": _record(Metric, "name p unit origin whitening"),
-    "screened": _record(Screened, "inner screen"),
-    "screen": _record(Screen, "metric fringe"),
+    "outlier_flagging": _record(OutlierFlagging, "inner check"),
+    "outlier_check": _record(OutlierCheck, "metric fringe"),
     "fringe": _record(Fringe, "view centers radii n_clusters"),
 }
 

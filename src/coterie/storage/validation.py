@@ -10,10 +10,10 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from coterie.cluster.assigners.composed import Composed
+from coterie.cluster.assigners.flagged import OutlierFlagging
 from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.assigners.renumbered import Renumbered
-from coterie.cluster.assigners.screened import Screened
 from coterie.cluster.assignment import Assigner, NearestCenter
 from coterie.cluster.prototypes import rules
 from coterie.cluster.prototypes.model import PrototypeModel
@@ -79,8 +79,8 @@ def _n_clusters(assigner: Assigner, width: int) -> int:
         case NearestCenter(centers):
             _require(_n_points(centers, width) > 0, "the centres")
             return len(centers)
-        case Screened(inner, screen):
-            _n_small_clusters(screen.fringe, _n_embedded(screen.metric, width))
+        case OutlierFlagging(inner, check):
+            _n_small_clusters(check.fringe, _n_embedded(check.metric, width))
             return _n_clusters(inner, width)
         case NearestRows(points, labels, noise):
             _require(isinstance(points, Coordinates), "the fitted rows")

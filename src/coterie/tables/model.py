@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from coterie.cluster.assigners.composed import Composed
-from coterie.cluster.assigners.screened import Screened
+from coterie.cluster.assigners.flagged import OutlierFlagging
 from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Bools, Floats
@@ -137,6 +137,6 @@ def _assigned_and_flagged(assigner: Assigner, matrix: Floats) -> tuple[Assignmen
     """With the rows that the method's own test of outliers, if it has one, would have flagged."""
     if isinstance(assigner, Composed):
         return assigner.assign_and_flag(matrix)
-    if isinstance(assigner, Screened):
-        return assigner.assign(matrix), assigner.screen.outliers(matrix)
+    if isinstance(assigner, OutlierFlagging):
+        return assigner.assign(matrix), assigner.check.outliers(matrix)
     return assigner.assign(matrix), np.zeros(len(matrix), dtype=bool)

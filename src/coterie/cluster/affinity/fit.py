@@ -56,7 +56,7 @@ class AffinityParams(Params):
     def listing_rows(self) -> list[str]:
         return ["preference"] if np.ndim(self.preference) else []  # type: ignore[arg-type]
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         is_default_form = isinstance(self.preference, str) or self.n_clusters is not None
         return is_default_form and isinstance(self.metric, str) and not self.is_pairwise
 

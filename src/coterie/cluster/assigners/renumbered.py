@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from coterie.cluster.assigners.composed import Composed
-from coterie.cluster.assigners.screened import Screened
+from coterie.cluster.assigners.flagged import OutlierFlagging
 from coterie.cluster.assignment import Assigner, Assignment
 from coterie.cluster.prototypes.model import PrototypeModel
 from coterie.core.arrays import Floats, Ints
@@ -22,7 +22,7 @@ class Renumbered:
 
 def with_numbers(assigner: Assigner, numbers: Ints) -> Assigner:
     """Prototypes are renumbered from within, so that their memberships follow."""
-    if isinstance(assigner, Screened):
+    if isinstance(assigner, OutlierFlagging):
         return replace(assigner, inner=with_numbers(assigner.inner, numbers))
     if isinstance(assigner, PrototypeModel | Composed):
         return replace(assigner, numbers=numbers[assigner.numbers])

@@ -95,8 +95,8 @@ class SearchData:
 
     @lazy
     def measured_share(self) -> float:
-        """How much of the table is measurements. Some three flags make one category."""
-        measured = int((self._varies & ~self.flags).sum())
+        """How much of the table is informative measurements. Some three flags make one category."""
+        measured = int((self._kept & ~self.flags).sum())
         return float(measured / max(measured + self.flags.sum() / 3, 1e-9))
 
     def seen_in(self, view: Transform) -> Space:

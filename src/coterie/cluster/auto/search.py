@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from coterie.cluster.assigners.fringe import Fringe
 from coterie.cluster.auto.candidates import (
     MOST_SEARCHED_CLUSTERS,
     Candidate,
@@ -13,21 +12,15 @@ from coterie.cluster.auto.candidates import (
     peak_groups,
 )
 from coterie.cluster.auto.choices.segments import MOST_SEGMENTS, SEGMENTS, segments
-from coterie.cluster.auto.clean_groups import clean_groups, rows_for_many_groups
+from coterie.cluster.auto.clean_groups import clean_groups
 from coterie.cluster.auto.data import (
-    HIGH_DIM_CORE,
-    LOW_DIM_CORE,
-    MOST_LOW_DIM,
     SearchData,
     is_embedding,
 )
 from coterie.cluster.auto.families import LINKED, ROUND
 from coterie.cluster.auto.high_dim import rank_high_dim
 from coterie.cluster.auto.low_dim import rank_low_dim
-from coterie.cluster.sampling.extreme_outliers import find_extreme_outliers
-from coterie.cluster.sampling.isolation import FEWEST_ROWS, Isolation
-from coterie.cluster.sampling.rare_clusters import SEEN, RareClusters, find_rare_clusters
-from coterie.cluster.sampling.sample import draw, enough_for
+from coterie.cluster.auto.selection import select_rows
 from coterie.cluster.structure import small_sample
 from coterie.cluster.structure.existence import DECISIVE, group_evidence, has_groups
 from coterie.core.arrays import Bools, Floats, Ints
@@ -35,10 +28,7 @@ from coterie.core.lazy import lazy
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
 
-# The most distinct rows that a search looks at.
-LOW_DIM_ROWS, HIGH_DIM_ROWS, EMBEDDING_ROWS = 20_000, 5000, 10_000
 UNCHOSEN_CUT, UNCHOSEN_SINGLE = -7.0, -8.0  # the evidence of groupings kept only for hints to pick
-MOST_SMALL_CLUSTERS = 10  # more are the table's usual groups, and no fringe
 
 
 class Search:
@@ -54,41 +44,14 @@ class Search:
         is_continuum: bool = False,
     ) -> None:
         """`is_continuum` says that the rows are known to form one cloud."""
-        narrow, embedded = rows.shape[1] <= MOST_LOW_DIM, is_embedding(rows)
-        size = EMBEDDING_ROWS if embedded else LOW_DIM_ROWS if narrow else HIGH_DIM_ROWS
-        size = int(enough_for(k, size))
-        # In an embedding all distances are much alike, so no row or small cluster stands apart.
-        core = (
-            len(rows)
-            if embedded
-            else max(size * (len(rows) <= size), LOW_DIM_CORE if narrow else HIGH_DIM_CORE)
-        )
+        embedded = is_embedding(rows)
         rows = rows if embedded else rows.astype(np.float64, copy=False)
-        self.rare_clusters = find_rare_clusters(rows, weights, core)
-        if not len(self.rare_clusters.radii):
-            self.rare_clusters = find_extreme_outliers(rows, SEEN)
-        if k is not None and not _leave_room(self.rare_clusters, rows, k):
-            self.rare_clusters = self.rare_clusters.none()
-        self.k = None if k is None else k - len(self.rare_clusters.radii)
-        self.fringe: Fringe | None = None
-        self.sample: Ints  # the searched rows, among the distinct ones
-        self._isolation: Isolation | None = None
-        counts = self._draw(rows, weights, size, rng, isolate=not embedded)
-        if self._isolation and not narrow and k is None and len(self.sample) < len(rows):
-            needed = rows_for_many_groups(self._isolation)
-            counts = self._draw(rows, weights, needed, rng) if needed > size else counts
-        self._body: Bools = np.full(len(self.sample), True)
-        if self._isolation:
-            most = MOST_SMALL_CLUSTERS if self.k is None else self.k // 2
-            # In few dimensions, density peaks see small clusters for themselves.
-            self.fringe, self._body = self._isolation.fringe(0 if narrow else most)
-            self.k = self.k and self.k - self.fringe.n_clusters
-        self.sample = self.sample[self._body]
-        searched, seed = (
-            rows[self.sample].astype(np.float64, copy=False),
-            int(rng.integers(1 << 62)),
-        )
-        self.data = SearchData(searched, counts[self._body], seed, scale, embedded)
+        selected = select_rows(rows, weights, k, rng, embedded)
+        drawn, self._body, self.rare_clusters, self._isolation, self.fringe = selected
+        self.k = k and k - self.n_apart
+        self.sample = drawn.rows[self._body]  # the searched rows, among the distinct ones
+        searched, seed = rows[self.sample].astype(float, copy=False), int(rng.integers(1 << 62))
+        self.data = SearchData(searched, drawn.weights[self._body], seed, scale, embedded)
         self.ranked = _without_repeats(self._rank())
         if self.k and (is_continuum or self._is_one_cloud()):
             self.ranked = _led_by(segments(self.data, self.k), self.ranked)
@@ -107,22 +70,6 @@ class Search:
         if data.density_graph.clusters().any() and self.group_evidence > 0:
             return False
         return rank_low_dim(data, None, lambda: self.group_evidence > 0)[0].n_clusters == 1
-
-    def _draw(
-        self,
-        rows: Floats,
-        weights: Floats,
-        size: int,
-        rng: np.random.Generator,
-        isolate: bool = True,
-    ) -> Floats:
-        """Sets the sample, and gives its weights."""
-        sample, counts = draw(weights, size, rng)
-        inside = self.rare_clusters.locate(rows[sample]) < 0
-        self.sample, counts = sample[inside], counts[inside]
-        if isolate and len(counts) >= max(FEWEST_ROWS, 4 * (self.k or 0)):
-            self._isolation = Isolation(rows[self.sample], counts)
-        return counts
 
     @property
     def n_apart(self) -> int:
@@ -224,12 +171,6 @@ class Search:
 
 def _led_by(winner: Candidate, ranked: list[Candidate]) -> list[Candidate]:
     return [winner, *(replace(one, evidence=one.evidence - 2) for one in ranked)]
-
-
-def _leave_room(rare_clusters: RareClusters, rows: Floats, k: int) -> bool:
-    """Whether most of the k clusters remain for the other rows, and those can fill them."""
-    count = len(rare_clusters.radii)
-    return 2 * count <= k <= count + int((rare_clusters.locate(rows) < 0).sum())
 
 
 def _without_repeats(found: list[Candidate]) -> list[Candidate]:

@@ -47,7 +47,7 @@ class FcmParams(FuzzyParams):
     n_init: int = 1
     init: str | ArrayLike = "k-means++"
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         return isinstance(self.m, str) and isinstance(self.init, str)
 
     def plan(self, k: int | None, n_features: int) -> Plan:
@@ -75,7 +75,7 @@ class CaParams(FuzzyParams):
     eta0: float | str = "auto"
     tau: float = 5.0
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         return isinstance(self.eta0, str)
 
     def plan(self, k: int | None, n_features: int) -> Plan:

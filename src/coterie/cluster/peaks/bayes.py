@@ -46,7 +46,7 @@ class BayesParams(SharedPeaksParams):
         if not callable(self.objective):
             check_choice("objective", self.objective, ("leak", "silhouette"))
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         return self.objective == "leak" and self.metric != "precomputed"
 
 

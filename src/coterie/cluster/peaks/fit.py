@@ -72,7 +72,7 @@ class PeaksParams(SharedPeaksParams):
         by_hand = (self.centers, self.min_density, self.min_delta)
         return self.density == "knn" and all(choice is None for choice in by_hand)
 
-    def screens_outliers(self) -> bool:
+    def checks_outliers(self) -> bool:
         return self.is_default_form and self.metric != "precomputed"
 
 

@@ -11,7 +11,7 @@ from coterie.distances import Metric
 
 
 @dataclass(frozen=True)
-class Screen:
+class OutlierCheck:
     """Outliers are the rows that `fringe` does not cover, once `metric` has embedded them."""
 
     metric: Metric
@@ -22,17 +22,17 @@ class Screen:
 
 
 @dataclass(frozen=True)
-class Screened:
+class OutlierFlagging:
     """An outlier still joins the cluster that `inner` gives it."""
 
     inner: Assigner
-    screen: Screen
+    check: OutlierCheck
 
     def assign(self, X: Floats) -> Assignment:
         placed = self.inner.assign(X)
-        placed.confidence[self.screen.outliers(X)] *= OUTLIER_CONFIDENCE
+        placed.confidence[self.check.outliers(X)] *= OUTLIER_CONFIDENCE
         return placed
 
 
-def unscreened(assigner: Assigner) -> Assigner:
-    return assigner.inner if isinstance(assigner, Screened) else assigner
+def without_flagging(assigner: Assigner) -> Assigner:
+    return assigner.inner if isinstance(assigner, OutlierFlagging) else assigner

@@ -229,3 +229,15 @@ def heavy_tails(seed):
     rng = np.random.default_rng([15, seed])
     X = rng.normal(size=(800, 2)) / np.sqrt(rng.chisquare(3, (800, 1)))
     return Dataset(f"heavy/{seed}", X, [np.ones(800, int)])
+
+
+def questionnaire(seed):
+    """Latent classes: each mostly gives its own answer to each closed question. One-hot."""
+    rng = np.random.default_rng([16, seed])
+    k, levels, n = rng.integers(2, 6), rng.integers(2, 5), rng.integers(300, 1200)
+    y, count = rng.choice(k, n, p=rng.dirichlet(np.full(k, 8))), rng.integers(6, 16)
+    usual, is_usual = rng.integers(levels, size=(k, count)), rng.random((n, count))
+    answers = np.where(
+        is_usual < rng.uniform(0.6, 0.9), usual[y], rng.integers(levels, size=(n, count))
+    )
+    return Dataset(f"questionnaire/{seed}", np.eye(levels)[answers].reshape(n, -1), [y + 1])

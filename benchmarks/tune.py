@@ -66,6 +66,8 @@ def training_sets(data):
         yield "unions", first.name, np.vstack([first.X, second.X])[::2], y[::2]
     for one in map(generated.table, range(28)):
         yield "made", one.name, one.X, one.references[0]
+    for one in map(generated.questionnaire, range(12)):
+        yield "made", one.name, one.X, one.references[0]
     for seed in range(24):
         k, d = rng.choice([2, 3, 4, 5, 6, 8, 12, 16]), [4, 6, 10, 20, 50, 100, 200, 400][seed % 8]
         spread = rng.uniform(0.3, 1.2) * d**0.5

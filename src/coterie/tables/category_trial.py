@@ -41,6 +41,8 @@ def prepare_for(
         plain = fit_prepared(measured, settings)
     except InputError:  # The measurements alone have too few rows, or too few distinct ones.
         return prepared, fit
+    if plain.result.n_clusters == 1 < fit.result.n_clusters:
+        return prepared, fit
     if _only_slices(fit, plain) or not _bear_on(fit, features):
         return measured, plain
     return prepared, fit
@@ -48,8 +50,6 @@ def prepare_for(
 
 def _only_slices(fit: Fit, plain: Fit) -> bool:
     """Whether its groups are those that the measurements alone give, or pieces of them."""
-    if plain.result.n_clusters == 1:
-        return False
     both = (fit.labels >= 0) & (plain.labels >= 0)
     return bool(homogeneity_score(plain.labels[both], fit.labels[both]) >= _NESTED)
 

@@ -20,6 +20,7 @@ from coterie.cluster.prototypes.mixture import TIED, Mixture, moments_of
 from coterie.cluster.prototypes.moments import Moments
 from coterie.cluster.prototypes.roots import inverse_roots
 from coterie.cluster.sampling.sample import draw
+from coterie.cluster.structure.variables import variable_numbers
 from coterie.core.arrays import Floats, Ints
 from coterie.parallel import map_tasks
 
@@ -94,6 +95,7 @@ def _of_table(data: SearchData, labels: Ints) -> dict[str, Floats]:
     cut_alone = cut_shares(alone.neighbors, labels) if alone else cut
     return {
         **_as_gaussians(data.principal, labels),
+        "shortfall_as_classes": (1 - data.measured_share) * _as_latent_classes(data, labels),
         "cut": cut,
         "cut_in_measurements": data.measured_share * cut_alone,
     }
@@ -123,6 +125,26 @@ def _of_embedding(data: SearchData, labels: Ints) -> dict[str, Floats]:
 def _evenness(labels: Ints, weights: Floats) -> float:
     shares = np.bincount(labels, weights) / weights.sum()
     return float(-shares @ np.log(shares) / np.log(max(2, len(shares))))
+
+
+def _as_latent_classes(data: SearchData, labels: Ints) -> Floats:
+    """The like of the Gaussians' shortfall for categories, each independent within a group."""
+    X, n = data.X[data.core][:, data.flags], labels.shape[1]
+    if not X.size:
+        return np.zeros(len(labels))
+    levels = np.ascontiguousarray(X > X.min(axis=0), np.float64)
+    variables = variable_numbers(levels, np.full(levels.shape[1], True))
+    firsts = np.flatnonzero(np.diff(variables, prepend=-1))
+
+    def gain(row: Ints) -> float:
+        shares = np.bincount(row, data.core_weights) / n
+        rates = cluster_means(levels, row, data.core_weights)
+        rates = np.hstack([rates, 1 - np.add.reduceat(rates, firsts, axis=1)]).clip(1e-12)
+        saved = shares @ ((rates * np.log(rates)).sum(axis=1) + np.log(shares))
+        return float(saved - len(shares) * levels.shape[1] / n)
+
+    gains = np.array([gain(row) for row in labels])
+    return np.log(gains.max() - gains + NEGLIGIBLE)
 
 
 def _as_gaussians(space: Space, labels: Ints) -> dict[str, Floats]:

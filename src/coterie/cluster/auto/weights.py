@@ -2,9 +2,10 @@
 
 TABLES = {
     "shortfall": -1.06,
-    "cut": -9.05,
-    "cut_in_measurements": -8.43,
-    "evenness": 3.92,
+    "shortfall_as_classes": -0.60,
+    "cut": -9.86,
+    "cut_in_measurements": -7.70,
+    "evenness": 4.29,
 }
 
 EMBEDDINGS = {

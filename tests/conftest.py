@@ -3,6 +3,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 # Numba notices edits to a kernel's own file only, so the cache is keyed on the shared steps too.
@@ -21,3 +22,17 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture
+def short_streams(monkeypatch):
+    """Files of a few thousand rows are read in blocks."""
+    for name, value in {
+        "opening.STREAMED_BYTES": 1000,
+        "cutting.CHUNK_BYTES": 2000,
+        "cutting.HEAD_BYTES": 2000,
+        "parquet.STREAMED_CELLS": 1000,
+        "parquet.BLOCK_CELLS": 1000,
+        "stream.SAMPLE_ROWS": 400,
+    }.items():
+        monkeypatch.setattr(f"coterie.io.streams.{name}", value)

@@ -20,14 +20,15 @@ from coterie.io.table import Reading
 
 # Commas come last, because they also turn up inside the numbers and text of the other kinds.
 _SEPARATORS = ("\t", ";", "|", ",")
-_HEAD_BYTES = 2**20
-_MAX_CELL_CHARACTERS = 2**24
+HEAD_BYTES = 2**20
+MAX_CELL_CHARACTERS = 2**24
+_ANNOUNCEMENT = re.compile(rb'"?sep=([ -~\t])"?\n(?=\n*[^\n])', re.IGNORECASE)
 
 Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
-class _Dialect:
+class Dialect:
     """In a `padded` file, the spaces after a separator belong to it."""
 
     separator: str
@@ -43,23 +44,41 @@ class _Dialect:
 
 def read_delimited(data: bytes, name: str, reading: Reading) -> Grid:
     data, notes = _as_utf8(data, name, reading.encoding)
-    if data.endswith((b"\n\n", b"\r", b"\r\n", b"\x1a")):
-        data = data.rstrip(b"\r\n\x1a")
-    data = _with_unix_lines(data)
-    text = data[:_HEAD_BYTES].decode(errors="ignore").rstrip("\n")
-    if announced := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
-        data = data[data.index(b"\n") :]
-    first_lines = _unquoted_lines(text)
-    separator = reading.separator or (announced[1] if announced else _find_separator(first_lines))
+    data = with_unix_lines(without_ending(data))
+    dialect = find_dialect(data, reading.separator)
+    return replace(read_grid(data, dialect, name), notes=notes)
+
+
+def without_ending(data: bytes) -> bytes:
+    """A file's last bytes, less the empty lines and the end-of-file mark."""
+    return data.rstrip(b"\r\n\x1a") if data.endswith((b"\n\n", b"\r", b"\r\n", b"\x1a")) else data
+
+
+def find_dialect(data: bytes, given: str | None) -> Dialect:
+    text = data[:HEAD_BYTES].decode(errors="ignore").rstrip("\n")
+    announced, first_lines = _ANNOUNCEMENT.match(data), _unquoted_lines(text)
+    separator = given or (announced[1].decode() if announced else _find_separator(first_lines))
     if len(separator.encode()) != 1 or separator in '"\n\r':
         raise InputError(f"The separator must be one plain character, not {separator!r}.")
-    dialect = _Dialect(separator, _is_padded(first_lines, separator))
-    return replace(_read_grid(data, dialect, name), notes=notes)
+    return Dialect(separator, _is_padded(first_lines, separator))
 
 
-def _read_grid(data: bytes, dialect: _Dialect, name: str) -> Grid:
+def read_block(data: bytes, dialect: Dialect, name: str, lines_before: int, width: int) -> Grid:
+    """Whole rows from further down a file whose rows mostly have `width` cells."""
+    lines = _Lines(data, lines_before)
+    body = _regular_body(lines, dialect, width, count_lines(data))
+    return body or _grid(list(_records(lines, dialect, name)), dialect.separator, name)
+
+
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8)[:-1] == ord("\n"))) + 1
+
+
+def read_grid(data: bytes, dialect: Dialect, name: str) -> Grid:
+    """A file, or its first rows."""
+    if _ANNOUNCEMENT.match(data):
+        data = data[data.index(b"\n") :]
     # The first rows may hold titles, so they go through the csv module, which takes any shape.
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
     lines, separator = _Lines(data), dialect.separator
     records = _records(lines, dialect, name)
     head = list(islice(records, HEAD_ROWS))
@@ -89,7 +108,7 @@ def _positions(data: bytes, character: str, start: int = 0) -> Ints:
     return start + np.flatnonzero(np.frombuffer(data, np.uint8)[start:] == ord(character))
 
 
-def _with_unix_lines(data: bytes) -> bytes:
+def with_unix_lines(data: bytes) -> bytes:
     """Every line ends in a line feed. A line break within quotes stays as it was written."""
 
     def convert(text: bytes) -> bytes:
@@ -143,8 +162,9 @@ def _is_padded(lines: list[str], separator: str) -> bool:
 class _Lines:
     """Hands out lines, and knows how far into the text it has come."""
 
-    def __init__(self, data: bytes) -> None:
-        self.data, self.offset, self.number = data, 0, 0
+    def __init__(self, data: bytes, lines_before: int = 0) -> None:
+        self.data, self.offset, self.number = data, 0, lines_before
+        self.lines_before = lines_before
 
     def __iter__(self) -> "_Lines":
         return self
@@ -158,8 +178,9 @@ class _Lines:
         return self.data[start : self.offset].decode()
 
 
-def _records(lines: _Lines, dialect: _Dialect, name: str) -> Iterator[Record]:
+def _records(lines: _Lines, dialect: Dialect, name: str) -> Iterator[Record]:
     """Each row with the line on which it starts. A stray quotation mark swallows no rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     reader = csv.reader(
         lines, delimiter=dialect.separator, skipinitialspace=dialect.padded, strict=True
     )
@@ -188,7 +209,7 @@ def _records(lines: _Lines, dialect: _Dialect, name: str) -> Iterator[Record]:
         yield start, cells
 
 
-def _are_rows(lines: list[str], dialect: _Dialect) -> bool:
+def _are_rows(lines: list[str], dialect: Dialect) -> bool:
     """Whether lines that quotation marks join into one row are really a row each."""
     first, *rest = (dialect.split(line) for line in lines[:HEAD_ROWS] if line.strip())
     if len(first) < 2 or not rest or any(len(row) != len(first) for row in rest):
@@ -225,7 +246,7 @@ def _quotes_enclose_cells(data: bytes, start: int, separator: str) -> bool:
     return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'{separator}\n"'.encode())).all())
 
 
-def _regular_body(read: _Lines, dialect: _Dialect, width: int, n_lines: int) -> Grid | None:
+def _regular_body(read: _Lines, dialect: Dialect, width: int, n_lines: int) -> Grid | None:
     """Polars' reading of the unread rows, or None unless each has exactly `width` cells."""
     data, start, line, separator = read.data, read.offset, read.number + 1, dialect.separator
     quoted = data.find(b'"', start) >= 0
@@ -234,9 +255,10 @@ def _regular_body(read: _Lines, dialect: _Dialect, width: int, n_lines: int) -> 
     if quoted and (dialect.padded or not _quotes_enclose_cells(data, start, separator)):
         return None
     schema = {str(i): pl.String for i in range(width)}
+    skipped = read.number - read.lines_before
     try:
         cells = pl.read_csv(
-            data, has_header=False, separator=separator, schema=schema, skip_lines=read.number
+            data, has_header=False, separator=separator, schema=schema, skip_lines=skipped
         )
     except pl.exceptions.PolarsError:
         return None

@@ -22,9 +22,9 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, st
     except LookupError:
         raise InputError(f"There is no text encoding called {encoding!r}.") from None
     except UnicodeError:
-        raise _not_text(name, encoding) from None
+        raise not_text(name, encoding) from None
     if 4 * text.count("\0", 0, 1000) > min(len(text), 1000):
-        raise _not_text(name, encoding)
+        raise not_text(name, encoding)
     return text, used.codec_info.name
 
 
@@ -50,7 +50,7 @@ def _guess(data: bytes) -> str:
     return detector.guess(tld=None, allow_utf8=True).replace("cp874", "windows-874")
 
 
-def _not_text(name: str, encoding: str | None) -> InputError:
+def not_text(name: str, encoding: str | None) -> InputError:
     return InputError(
         f"{name} is not text in the encoding {encoding}. If it is a CSV file, name its encoding "
         "with --encoding, such as cp1252 or utf-16-le. Workbooks and Parquet can also be read."

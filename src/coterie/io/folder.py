@@ -126,7 +126,7 @@ class Folder:
         """One table of the rows at these positions, which `frames` hold."""
         frame = pl.concat(frame.select(frames[0].columns) for frame in frames)
         table = Table(frame, self.path.name, self.path, lines=positions + 1, n_whole=self.n_rows)
-        return replace(table, categorical=self.pieces[0].categorical)
+        return replace(table, positions=positions, categorical=self.pieces[0].categorical)
 
     def sample(self, rng: np.random.Generator) -> Table:
         """Rows from all over the folder, and at least the first of every piece."""

@@ -11,7 +11,7 @@ from coterie.core.wording import InputError, NoRows, counted, listed, quoted
 from coterie.io.heading import Head, Heading, find_heading, stripped
 from coterie.io.spelling import unused_name
 from coterie.io.table import Table
-from coterie.io.totals import find_totals
+from coterie.io.totals import Omitted, find_totals
 
 HEAD_ROWS, _HEAD_CELLS = 100, 100_000
 
@@ -27,25 +27,53 @@ class Grid:
     notes: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Layout:
+    """The table holds the rows to `keep` of the grid, and its columns that are `used`.
+
+    An empty row among them is one of them if it has at least `gap_width` cells.
+    """
+
+    table: Table
+    keep: Bools
+    used: list[int]
+    gap_width: float
+
+
 def find_table(grid: Grid, name: str, header: bool | None) -> Table:
-    cells, word = grid.cells, "line" if grid.separator else "row"
-    empty = _empty_rows(cells)
+    return find_layout(grid, name, header).table
+
+
+def find_head(cells: pl.DataFrame, empty: Bools, name: str) -> Head:
     filled = np.flatnonzero(~empty)
     if not len(filled):
         raise InputError(f"{name} is empty.")
     top = filled[: np.clip(_HEAD_CELLS // cells.width, HEAD_ROWS // 3, HEAD_ROWS)]
-    head = Head([stripped(row) for row in cells[top].rows()], top.tolist())
-    heading = find_heading(head, header)
-    body = filled[heading.data_at :]
+    return Head([stripped(row) for row in cells[top].rows()], top.tolist())
+
+
+def header_rows(head: Head, heading: Heading) -> list[int]:
+    return head.positions[heading.rows.start : heading.data_at] if heading.rows else []
+
+
+def find_layout(
+    grid: Grid, name: str, header: bool | None, omitted: Omitted | None = None
+) -> Layout:
+    """With `omitted`, the grid is an excerpt that holds every row which may be no record."""
+    cells, word = grid.cells, "line" if grid.separator else "row"
+    empty = empty_rows(cells)
+    head = find_head(cells, empty, name)
+    heading, top = find_heading(head, header), np.array(head.positions)
+    body = np.flatnonzero(~empty)[heading.data_at :]
     if not len(body):
         raise NoRows(name)
     keep = np.zeros(cells.height, dtype=bool)
     keep[body] = True
-    for row in top[: heading.data_at][heading.rows.start :] if heading.rows else ():
-        keep[_rows_equal_to(cells, row)] = False
+    for row in header_rows(head, heading):
+        keep[rows_equal_to(cells, cells.row(row))] = False
     if not keep.any():
         raise NoRows(name)
-    totals, doubtful = find_totals(cells, np.flatnonzero(keep), head)
+    totals, doubtful = find_totals(cells, np.flatnonzero(keep), head, omitted)
     keep[totals] = False
     body = np.flatnonzero(keep)
 
@@ -56,13 +84,15 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
     skipped_rows[top[heading.rows]] = False
     unread = np.flatnonzero(skipped_rows)
     data = cells.filter(keep) if len(unread) or empty.any() else cells[int(body[0]) :]
-    used = [i for i in range(cells.width) if names[i] or not _empty_rows(data[:, [i]]).all()]
+    used = [i for i in range(cells.width) if names[i] or not empty_rows(data[:, [i]]).all()]
     _check_widths(grid, name, keep, first, used[-1] + 1)
 
     between = empty.copy()
     between[: body[0]] = between[body[-1] :] = False
-    if between.any() and _gaps_can_be_rows(data[:, used], [i in head.typed for i in used]):
-        keep |= between & ((grid.widths > used[-1]) | (len(used) == 1))
+    gap_width, typed = np.inf, set(head.typed)
+    if (between.any() or omitted) and _gaps_can_be_rows(data[:, used], [i in typed for i in used]):
+        gap_width = 0 if len(used) == 1 else used[-1] + 1
+        keep |= between & (grid.widths >= gap_width)
         data = cells.filter(keep)
 
     notes = list(grid.notes)
@@ -73,12 +103,12 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         texts = (" ".join(filter(None, stripped(row))) for row in cells[unread[:20]].rows())
         shown = (f"{word} {n} ({quoted(t)})" for n, t in zip(grid.lines[unread], texts))  # noqa: B905
         notes.append(f"Skipped {counted(len(unread), word)} without data: {listed(shown, 5)}.")
-    if skipped := int((between & ~keep).sum()):
-        notes.append(f"Skipped {counted(skipped, 'empty row')}.")
+    if not omitted:
+        notes += empty_rows_notes(int((between & ~keep).sum()))
     taken: set[str] = set()
     frame = data[:, used]
     frame.columns = [unused_name(names[i] or f"column_{n}", taken) for n, i in enumerate(used, 1)]
-    return Table(
+    table = Table(
         frame,
         name,
         lines=grid.lines[keep],
@@ -86,6 +116,11 @@ def find_table(grid: Grid, name: str, header: bool | None) -> Table:
         has_header=bool(heading.rows),
         notes=tuple(notes),
     )
+    return Layout(table, keep, used, gap_width)
+
+
+def empty_rows_notes(n_skipped: int) -> list[str]:
+    return [f"Skipped {counted(n_skipped, 'empty row')}."] * (n_skipped > 0)
 
 
 def _heading_notes(head: Head, heading: Heading, place: str) -> list[str]:
@@ -111,7 +146,7 @@ def _has_row_names(grid: Grid, keep: Bools, header: int, head: Head) -> bool:
     return cells.width - 1 in head.used and cells[:, 0].filter(keep).is_unique().all()
 
 
-def _empty_rows(cells: pl.DataFrame) -> Bools:
+def empty_rows(cells: pl.DataFrame) -> Bools:
     """Each column is read only in the rows that are still empty, which are usually none."""
     empty = np.ones(cells.height, dtype=bool)
     for column in cells:
@@ -122,14 +157,15 @@ def _empty_rows(cells: pl.DataFrame) -> Bools:
     return empty
 
 
-def _rows_equal_to(cells: pl.DataFrame, row: int) -> Ints:
+def rows_equal_to(cells: pl.DataFrame, values: tuple[str | None, ...]) -> Ints:
     """Files that were joined end to end repeat their header."""
-    values = cells.row(int(row))
     if sum(value is not None for value in values) < 2:
-        return np.array([row])
+        return np.empty(0, int)
     rows = cells[:, 0].eq_missing(values[0]).arg_true()
-    for column, value in zip(cells, values, strict=True):
-        if len(rows) == 1:
+    if len(rows) == 1 and cells.width == len(values):
+        return rows.to_numpy()[: int(cells.row(rows[0]) == values)]
+    for column, value in zip(cells, values, strict=False):
+        if not len(rows):
             break
         rows = rows.filter(column.gather(rows).eq_missing(value))
     return rows.to_numpy()
@@ -139,7 +175,7 @@ def _check_widths(grid: Grid, name: str, keep: Bools, first: int, needed: int) -
     expected = int(grid.widths[first])
     wrong = grid.widths < min(expected, needed)
     if needed > expected:
-        wrong |= ~_empty_rows(grid.cells[:, expected:])
+        wrong |= ~empty_rows(grid.cells[:, expected:])
     if (wrong := wrong & keep).any():
         row = int(wrong.argmax())
         raise InputError(

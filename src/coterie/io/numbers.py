@@ -13,7 +13,7 @@ from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import InputError, quoted
 from coterie.io.spelling import GAP_MARKS, as_text
 from coterie.io.stacks import stacks
-from coterie.io.table import Table
+from coterie.io.table import NumberStyle, Table
 
 SAMPLE_ROWS = 1000
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?)"
@@ -47,6 +47,7 @@ class Numbers:
     unit: str = ""
     zero_padded: bool = False
     gap_codes: tuple[float, ...] = ()
+    mark: str = "."
 
 
 def sample_of(column: pl.Series) -> pl.Series:
@@ -81,16 +82,31 @@ def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
         )
         shown = ({column.mark for column in cells} | {mark for _, mark in plain.values()}) - {None}
         usual = shown.pop() if len(shown) == 1 else None
-        marks = [table.decimal or c.mark or _settle_mark(table, c, usual) for c in cells]
+        known = [table.decimal or table.styles.get(c.name, NumberStyle()).mark for c in cells]
+        marks = [
+            mark or c.mark or _settle_mark(table, c, usual)
+            for mark, c in zip(known, cells, strict=True)
+        ]
         read = dict(
             zip((c.name for c in cells), pool.map(_NumberColumn.numbers, cells, marks), strict=True)
         )
-    return {name: read.get(name) or plain[name][0] for name in names}
+    return {
+        name: _with_gap_codes(read.get(name) or plain[name][0], table.styles.get(name))
+        for name in names
+    }
+
+
+def _with_gap_codes(numbers: Numbers, style: NumberStyle | None) -> Numbers:
+    if style is None or not style.gap_codes:
+        return numbers
+    numbers.values[np.isin(numbers.values, style.gap_codes)] = np.nan
+    return replace(numbers, gap_codes=tuple(dict.fromkeys(style.gap_codes + numbers.gap_codes)))
 
 
 def _plain_numbers(table: Table, names: list[str]) -> dict[str, tuple[Numbers, str | None]]:
     """Many short columns at once, with their marks: those that one cast reads beyond doubt."""
     found: dict[str, tuple[Numbers, str | None]] = {}
+    names = [name for name in names if table.styles.get(name, NumberStyle()).mark != ","]
     for stack in stacks(table.frame, names) if table.decimal != "," else ():
         text, plain = stack.cells, stack.cells.cast(pl.Float64, strict=False)
         dotted = text.str.contains(".", literal=True)
@@ -203,7 +219,7 @@ class _NumberColumn:
             values[rows], unit = _assemble(parts, mark, int(np.isfinite(values).sum()))
         padded = self.text.filter(self.text.str.starts_with("0") & (self.plain >= 1))
         zero_padded = bool(padded.str.contains(r"^0\d+$").any())
-        return Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded)
+        return Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded, mark=mark)
 
 
 def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:

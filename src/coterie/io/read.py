@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -16,9 +16,10 @@ from coterie.core.wording import InputError, NoRows
 from coterie.io.delimited import read_delimited
 from coterie.io.frames import read_frame, with_pandas_notes
 from coterie.io.layout import Grid, find_table
-from coterie.io.limits import MAX_BYTES, check_limit, check_shape
+from coterie.io.limits import MAX_BYTES, check_limit, check_memory, check_shape
 from coterie.io.table import Reading, Table
 
+GZIP_START = b"\x1f\x8b"
 _UNSUPPORTED = (".json", ".jsonl", ".pdf", ".html", ".xml", ".numbers", ".sav", ".dta", ".rds")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -31,8 +32,6 @@ def read_table(
     `tidy` sees the cells of a CSV file or a workbook before the table is looked for in them.
     """
     reading = reading or Reading()
-    if reading.decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark must be '.' or ',', not {reading.decimal!r}.")
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
@@ -47,6 +46,7 @@ def read_table(
 def read_bytes(path: Path) -> bytes:
     try:
         check_limit(path.name, path.stat().st_size, MAX_BYTES, "bytes")
+        check_memory(path.name, path.stat().st_size)
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -55,15 +55,25 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Table:
-    data, name, suffix = read_bytes(path), path.name, path.suffix.lower()
-    if data.startswith(b"\x1f\x8b"):
-        data, suffix = _unpacked(data, name), Path(name.lower().removesuffix(".gz")).suffix
+def file_kind(name: str, start: bytes, end: bytes) -> Literal["parquet", "workbook", "text"]:
+    """By its name, and its first and last four bytes once unpacked."""
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
     if suffix in _UNSUPPORTED:
         raise InputError(f"{name}: {suffix} files cannot be read. Save it as CSV, xlsx or Parquet.")
-    if suffix == ".parquet" or data[:4] == data[-4:] == b"PAR1":
+    if suffix == ".parquet" or start == end == b"PAR1":
+        return "parquet"
+    is_workbook = suffix in (".xlsx", ".xlsm", ".ods") or start in _WORKBOOK_STARTS
+    return "workbook" if is_workbook else "text"
+
+
+def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Table:
+    data, name = read_bytes(path), path.name
+    if data.startswith(GZIP_START):
+        data = _unpacked(data, name)
+    kind = file_kind(name, data[:4], data[-4:])
+    if kind == "parquet":
         return _read_parquet(data, name)
-    if suffix in (".xlsx", ".xlsm", ".ods") or data.startswith(_WORKBOOK_STARTS):
+    if kind == "workbook":
         from coterie.io.workbook import read_workbook
 
         grid = read_workbook(data, name, reading.sheet)
@@ -74,14 +84,20 @@ def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Ta
 
 def _unpacked(data: bytes, name: str) -> bytes:
     unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(2**24):
-                unpacked.write(block)
-                check_limit(name, unpacked.tell(), MAX_BYTES, "bytes or more unpacked")
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is damaged ({error}).") from None
+    with gzip_errors(name), gzip.open(io.BytesIO(data)) as stream:
+        while block := stream.read(2**24):
+            unpacked.write(block)
+            check_limit(name, unpacked.tell(), MAX_BYTES, "bytes or more unpacked")
+            check_memory(name, unpacked.tell())
     return unpacked.getvalue()
+
+
+@contextmanager
+def gzip_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is damaged ({error}).") from None
 
 
 def _read_parquet(data: bytes, name: str) -> Table:

@@ -1,7 +1,8 @@
 """A table as it was read: its cells, and where each row came from."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,7 +21,7 @@ GROUPS_SHEET, PROFILE_SHEET = "Group summary", "Group profile"
 
 def take_options(kind: type[Options], given: dict[str, Any]) -> Options:
     """Build a dataclass of options from its own keywords, which are removed from `given`."""
-    names = [field.name for field in fields(kind) if field.name in given]  # type: ignore[arg-type]
+    names = [one.name for one in fields(kind) if one.name in given]  # type: ignore[arg-type]
     return kind(**{name: given.pop(name) for name in names})
 
 
@@ -34,6 +35,10 @@ class Reading:
     sheet: str | None = None
     header: bool | None = None
 
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+
 
 class Sheet(NamedTuple):
     """A further sheet of a workbook. Its text stays text."""
@@ -45,10 +50,19 @@ class Sheet(NamedTuple):
 
 
 @dataclass(frozen=True)
+class NumberStyle:
+    """How a column writes its numbers, which some of its rows alone might not show."""
+
+    mark: str | None = None
+    gap_codes: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class Table:
     """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types.
 
-    Rows taken from a larger table have its length in `n_whole`, and their numbers in it in `lines`.
+    Rows taken from a larger table have its length in `n_whole`, and their `positions` in it.
+    They read numbers in its `styles`. If it is a stream, `whole(work)` gives `work` of each block.
     `categorical` names the columns that pandas marks as categories.
     """
 
@@ -62,6 +76,9 @@ class Table:
     notes: tuple[str, ...] = ()
     pandas_source: Any = None
     n_whole: int | None = None
+    positions: Ints | None = None
+    styles: Mapping[str, NumberStyle] = field(default_factory=dict)
+    whole: Callable[[Callable[["Table"], Any]], Iterator[Any]] | None = None
     categorical: frozenset[str] = frozenset()
     gives_pandas: bool = False  # its rows were derived from a pandas frame's
 
@@ -75,7 +92,7 @@ class Table:
 
     def numbers(self, rows: Ints) -> Ints:
         """The number from 1 of the row at each of these positions."""
-        return self.lines[rows] if self.n_whole and self.lines is not None else rows + 1
+        return 1 + (rows if self.positions is None else self.positions[rows])
 
     def place(self, row: int) -> str:
         """Where a person finds the row at this position."""

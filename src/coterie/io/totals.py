@@ -4,6 +4,7 @@ A label only says where to look. A row is a total if its numbers are one.
 """
 
 import re
+from collections.abc import Callable
 from itertools import islice
 
 import numpy as np
@@ -17,6 +18,8 @@ _MOST_FOOTER_ROWS = 10
 _MOST_COLUMNS = 20
 _MOST_SUBTOTALS = 1000  # that one total may span
 _FIRST_ROWS = 1000
+_MANY_ROWS = 100_000
+_MANY_LABELS, _TRIED_LABELS = 1000, 100
 _SUMS = (
     r"(sub-?)?total[se]?|sum|(zwischen|gesamt)?summe|gesamt|suma|somme|totaal|razem|итого|всего"
     r"|合计|总计|小计|合計|総計|小計|합계"
@@ -30,18 +33,38 @@ _FOOTNOTE = re.compile(
     re.IGNORECASE,
 )
 
+# For an excerpt of a file: given columns and rows of the excerpt, the `run_sums` of the rows that it
+# omits, cut at those rows.
+Omitted = Callable[[list[int], Ints], Floats]
 
-def find_totals(cells: pl.DataFrame, body: Ints, head: Head) -> tuple[Ints, Ints]:
+
+def find_totals(
+    cells: pl.DataFrame, body: Ints, head: Head, omitted: Omitted | None = None
+) -> tuple[Ints, Ints]:
     """The rows of `body` that are totals or footnotes, and those only named as a total is."""
     notes, last = _footer(cells, body, head)
     rows = body[: len(body) - len(notes)] if not last else body[~np.isin(body, notes)]
-    labelled = np.union1d(last, _labelled_rows(cells, head))
+    labelled = np.union1d(last, labelled_rows(cells, head, head.positions[-1], omitted is None))
     candidates = np.flatnonzero(np.isin(rows, labelled)) if len(labelled) else rows[:0]
-    if len(rows) - 1 not in candidates and _may_hold_sums(cells, rows, head):
+    if len(rows) - 1 not in candidates and _may_hold_sums(cells, rows, head, omitted):
         candidates = np.append(candidates, len(rows) - 1)
-    totals = rows[_verified(cells, rows, candidates, labelled, head)]
+    totals = rows[_verified(cells, rows, candidates, labelled, head, omitted)]
     bare = [at for at in rows[candidates[-_MOST_FOOTER_ROWS:]] if _has_bare_label(cells, at)]
     return np.union1d(notes, totals).astype(int), np.setdiff1d(bare, totals).astype(int)
+
+
+def is_named_as_statistic(row: tuple[str | None, ...]) -> bool:
+    first = next(filter(None, stripped(row)), "")
+    return bool(re.fullmatch(r"(?i)(median|min(imum)?|max(imum)?|std?\.? ?dev)\W*", first))
+
+
+def run_sums(values: Floats, cuts: Ints) -> Floats:
+    """The sum and the count of each column, in each run of rows that these positions divide."""
+    padded = np.vstack([values, np.zeros_like(values[:1]) * np.nan])
+    starts = np.concatenate([[0], cuts])
+    parts = np.stack([np.nan_to_num(padded), np.isfinite(padded)], axis=1)
+    is_filled = np.diff(starts, append=len(padded)) > 0
+    return np.add.reduceat(parts, starts) * is_filled[:, None, None]
 
 
 def _has_bare_label(cells: pl.DataFrame, row: int) -> bool:
@@ -71,13 +94,24 @@ def _footer(cells: pl.DataFrame, body: Ints, head: Head) -> tuple[list[int], lis
     return notes, labelled
 
 
-def _labelled_rows(cells: pl.DataFrame, head: Head) -> Ints:
-    """Rows whose only text is a label such as 'Subtotal' or 'North Total'."""
+def labelled_rows(cells: pl.DataFrame, head: Head, start: int, is_unbroken: bool = True) -> Ints:
+    """Rows whose only text is a label such as 'Subtotal' or 'North Total'.
+
+    From `start` on there are no titles. A category such as 'Consumer' or 'Average' looks the same,
+    so where there are many such rows, the first ones speak for all.
+    """
+    found = _named_rows(cells, head, start)
+    if len(found) < _MANY_LABELS or not is_unbroken:
+        return found
+    tried = found[found >= start][:_TRIED_LABELS].astype(int)
+    rows = np.arange(start, found[found > tried[-1]][0])
+    totals = _verified(cells, rows, tried - start, tried, head, None)
+    return found if 2 * len(totals) >= len(tried) else found[:0]
+
+
+def _named_rows(cells: pl.DataFrame, head: Head, start: int) -> Ints:
     texts = [str(i) for i in head.texts]
-    if (
-        not head.typed
-        or sum(not cells[name][head.positions[-1] :].has_nulls() for name in texts) > 1
-    ):
+    if not head.typed or sum(not cells[name][start:].has_nulls() for name in texts) > 1:
         texts = texts if head.typed and cells.height <= _FIRST_ROWS else []
     first = str(head.used[0])
     rows = cells.lazy().with_row_index()
@@ -89,12 +123,17 @@ def _labelled_rows(cells: pl.DataFrame, head: Head) -> Ints:
     return rows.select("index").collect().to_series().to_numpy()
 
 
-def _may_hold_sums(cells: pl.DataFrame, rows: Ints, head: Head) -> bool:
+def _may_hold_sums(cells: pl.DataFrame, rows: Ints, head: Head, omitted: Omitted | None) -> bool:
     """A quick look at whether the last row, whatever its name, could be the sum of the others."""
     row = stripped(cells.row(int(rows[-1])))
     filled = [i for i in head.typed if re.search("[1-9]", row[i])]
     if len(rows) < 6 or len(filled) < 2 or sum(bool(row[i]) for i in head.texts) > 1:
         return False
+    if omitted or len(rows) > _MANY_ROWS:
+        # Even of gains and losses, so long a sum stands out.
+        some = cells[np.append(rows[: -1 : 1 + len(rows) // _FIRST_ROWS], rows[-1])]
+        sizes = (np.abs(likely_numbers(some[:, i])) for i in filled[-_MOST_COLUMNS:])
+        return any(own[-1] > 2 * np.nanmax(own[:-1], initial=0) for own in sizes)
     column = cells[:, filled[-1]]
     values = likely_numbers(column.gather(np.append(rows[:-1][:_FIRST_ROWS], rows[-1])))
     # Without negative cells, a sum that the first rows have passed cannot come back.
@@ -102,7 +141,12 @@ def _may_hold_sums(cells: pl.DataFrame, rows: Ints, head: Head) -> bool:
 
 
 def _verified(
-    cells: pl.DataFrame, rows: Ints, candidates: Ints, labelled: Ints, head: Head
+    cells: pl.DataFrame,
+    rows: Ints,
+    candidates: Ints,
+    labelled: Ints,
+    head: Head,
+    omitted: Omitted | None,
 ) -> Ints:
     """The `candidates`, as positions in `rows`, whose numbers sum up a run of the other rows."""
     if not len(candidates):
@@ -116,6 +160,8 @@ def _verified(
     claims = values[candidates]
     found: list[int] = []
     runs = _Runs(values, candidates)
+    if omitted:
+        runs.parts += omitted(columns, rows[candidates])
     named = np.isin(rows[candidates], labelled)
     for index, (at, claim) in enumerate(zip(candidates, claims, strict=True)):
         if not (n_claims := np.isfinite(claim).sum()):
@@ -147,10 +193,8 @@ class _Runs:
     def __init__(self, values: Floats, candidates: Ints) -> None:
         self.values, self.candidates = values, candidates
         values[candidates] = np.nan
-        cuts = np.concatenate([[0], candidates])
-        parts = np.stack([np.nan_to_num(values), np.isfinite(values)], axis=1)
         # Entry i holds the sums and counts of the rows that end at candidate i.
-        self.parts = np.add.reduceat(parts, cuts)
+        self.parts = run_sums(values, candidates)
         self.before = np.zeros_like(self.parts)
 
     def restore(self, index: int, claim: Floats) -> None:

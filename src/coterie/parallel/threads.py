@@ -3,8 +3,9 @@
 import math
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import Context, ContextVar
 from functools import cache
@@ -18,6 +19,8 @@ from coterie.core.wording import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+_MOST_STREAMED = 8  # each holds a block of a file
 
 _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _listener: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
@@ -124,6 +127,33 @@ def map_tasks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Res
             if not future.cancel():
                 future.result()
     return results
+
+
+def stream_tasks(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    """Like `map_tasks`, but only a few tasks run ahead of the reader, so few results are held."""
+    count, report = min(thread_count(), _MOST_STREAMED), _listener.get()
+    if count == 1:
+        yield from map(work, tasks)
+        return
+
+    def alone(task: Task) -> Result:
+        _limit.set(1)
+        return work(task)
+
+    running: deque[Future[Result]] = deque()
+    with _serial_blas():
+        try:
+            for position, task in enumerate(tasks):
+                if report is not None:
+                    report(position, len(tasks))
+                running.append(_pool().submit(Context().run, alone, task))
+                # One more waits, to start at once, if the pool itself keeps to the count.
+                if len(running) >= count + (count == _cores()):
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            wait([future for future in running if not future.cancel()])
 
 
 def _take(waiting: list[int]) -> int | None:

@@ -36,7 +36,7 @@ class Grouping:
         """The input, plus `cluster`, `confidence`, `runner_up` and `flag`.
 
         It is a pandas frame if the input was one, and otherwise a Polars frame. For a
-        folder this brings every row into memory, which `write` does not.
+        long file or a folder this brings every row into memory, which `write` does not.
         """
         return self._grouped.rows()
 
@@ -51,7 +51,7 @@ class Grouping:
 
     @cached_property
     def estimator(self) -> Any:
-        """The scikit-learn estimator, fitted on the prepared matrix, or a folder's sample."""
+        """The scikit-learn estimator, fitted on the prepared matrix, or on its sample."""
         from coterie.estimators.base import fitted_estimator
 
         fit = self.fit
@@ -88,7 +88,7 @@ class Grouping:
         """Up to three other groupings from the same search, best first."""
         offered = self.fit.result.alternatives
         fits = map(self.fit.alternative, range(1, 1 + len(offered() if offered else [])))
-        return [Grouping(fit, self._grouped.under(fit)) for fit in fits]
+        return [Grouping(*self._grouped.under(fit)) for fit in fits]
 
     def named(self, names: Any) -> "Grouping":
         """The same groups under the user's names: a dict or a file, as for `--names`."""
@@ -103,7 +103,7 @@ class Grouping:
         fixed = tuple(given.get(k) or earlier.get(k, "") for k in range(count))
         groups = describe_groups(replace(self.fit, names=fixed))
         fit = replace(self.fit, names=_by_number(groups, count, fixed), has_own_names=True)
-        named = Grouping(fit, self._grouped.under(fit))
+        named = Grouping(*self._grouped.under(fit))
         named.groups = groups
         return named
 

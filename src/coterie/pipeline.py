@@ -14,7 +14,7 @@ from coterie.storage.archive import load
 from coterie.tables.model import Model
 from coterie.tables.progress import Progress
 from coterie.tables.settings import Settings
-from coterie.tables.sources import Outputs, Place, as_path, open_source
+from coterie.tables.sources import Holding, Outputs, Place, as_path, open_source
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,14 @@ def run_fit(
         options.outputs,
         [as_path(one) for one in (options.hints, options.names, options.like)],
     )
+    like = options.like if isinstance(options.like, Model | None) else load(options.like)
+    holding = Holding.for_fit(options.overrides, options.settings, options.hints is not None)
+    holding, seed = Holding.LOG if like and like.rollup else holding, options.settings.seed or 0
     with open_source(
-        table, options.reading, options.scheduler, outputs, inputs, progress
+        table, options.reading, options.scheduler, outputs, inputs, progress, holding, seed
     ) as source:
         hints = None if options.hints is None else read_hints(options.hints)
         names = None if options.names is None else read_names(options.names)
-        like = options.like if isinstance(options.like, Model | None) else load(options.like)
         progress.step("Finding groups")
         fit, grouped = source.fit(options.overrides, options.settings, hints, like)
         grouping = Grouping(fit, grouped)
@@ -78,7 +80,8 @@ def run_predict(
     progress: Progress,
 ) -> dict[str, Any]:
     loaded = load(model)
-    with open_source(table, reading, scheduler, Outputs(output), [model], progress) as source:
+    holding, outputs = Holding.LOG if loaded.rollup else Holding.BLOCKS, Outputs(output)
+    with open_source(table, reading, scheduler, outputs, [model], progress, holding) as source:
         return source.predict(loaded, same_units)
 
 

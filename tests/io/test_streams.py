@@ -1,6 +1,7 @@
 """A stream has the same rows, lines and notes as the file read whole, or the same refusal."""
 
 import gzip
+import re
 
 import numpy as np
 import pandas as pd
@@ -81,9 +82,8 @@ def assert_same(path):
     try:
         whole = read_table(path)
     except InputError as error:
-        with pytest.raises(InputError) as refusal:
+        with pytest.raises(InputError, match=re.escape(str(error))):
             open_stream(path, Reading())
-        assert str(refusal.value) == str(error)
         return
     stream = open_stream(path, Reading())
     assert len(stream.blocks) > 2

@@ -43,8 +43,9 @@ def with_pandas_notes(table: Table, notes: str | bytes | None) -> Table:
         rows = np.arange(frame.height)
         for index in about.get("index_columns", ()):
             if isinstance(index, dict) and index["name"] not in (None, *frame.columns):
-                if len(range(index["start"], index["stop"], index["step"])) == table.n_rows:
-                    values = index["start"] + index["step"] * (table.numbers(rows) - 1)
+                noted = range(index["start"], index["stop"], index["step"])
+                if len(noted) == table.n_rows:
+                    values = noted.start + noted.step * (table.numbers(rows) - 1)
                     frame = frame.select(pl.Series(str(index["name"]), values), pl.all())
     except (ValueError, KeyError, TypeError, AttributeError):
         return table  # The cells are whole, whatever another program left in the metadata.

@@ -12,8 +12,8 @@ MAX_SHEET_CELLS = 50_000_000
 _BYTES_PER_CELL, _COPIES_OF_FILE = 75, 3
 _NEGLIGIBLE_BYTES = 1 << 28
 _WAY_OUT = (
-    "`coterie fit` and `predict` read a long CSV or Parquet file in blocks, unless given --method "
-    "or --weight."
+    "`coterie fit` and `predict` read a long CSV or Parquet file in blocks, unless given --hints, "
+    "--method or --weight."
 )
 
 

@@ -47,7 +47,11 @@ class Numbers:
     unit: str = ""
     zero_padded: bool = False
     gap_codes: tuple[float, ...] = ()
-    mark: str = "."
+    mark: str | None = None  # the decimal mark, if the table shows it
+
+    @property
+    def style(self) -> NumberStyle:
+        return NumberStyle(self.mark, self.gap_codes)
 
 
 def sample_of(column: pl.Series) -> pl.Series:
@@ -90,17 +94,17 @@ def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
         read = dict(
             zip((c.name for c in cells), pool.map(_NumberColumn.numbers, cells, marks), strict=True)
         )
+    found = plain | {c.name: (read[c.name], c.mark) for c in cells}
     return {
-        name: _with_gap_codes(read.get(name) or plain[name][0], table.styles.get(name))
+        name: _styled(found[name][0], table.decimal or found[name][1] or usual, table, name)
         for name in names
     }
 
 
-def _with_gap_codes(numbers: Numbers, style: NumberStyle | None) -> Numbers:
-    if style is None or not style.gap_codes:
-        return numbers
-    numbers.values[np.isin(numbers.values, style.gap_codes)] = np.nan
-    return replace(numbers, gap_codes=tuple(dict.fromkeys(style.gap_codes + numbers.gap_codes)))
+def _styled(numbers: Numbers, mark: str | None, table: Table, name: str) -> Numbers:
+    if codes := table.styles.get(name, NumberStyle()).gap_codes:
+        numbers.values[np.isin(numbers.values, codes)] = np.nan
+    return replace(numbers, mark=mark, gap_codes=tuple(dict.fromkeys(codes + numbers.gap_codes)))
 
 
 def _plain_numbers(table: Table, names: list[str]) -> dict[str, tuple[Numbers, str | None]]:
@@ -219,7 +223,7 @@ class _NumberColumn:
             values[rows], unit = _assemble(parts, mark, int(np.isfinite(values).sum()))
         padded = self.text.filter(self.text.str.starts_with("0") & (self.plain >= 1))
         zero_padded = bool(padded.str.contains(r"^0\d+$").any())
-        return Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded, mark=mark)
+        return Numbers(values, np.sort(rows[np.isnan(values[rows])]), unit, zero_padded)
 
 
 def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:

@@ -1,7 +1,6 @@
 """A table as it was read: its cells, and where each row came from."""
 
-from collections.abc import Collection
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -51,10 +50,11 @@ class Sheet(NamedTuple):
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """How a column writes its numbers, which some of its rows alone might not show."""
+    """What some rows of a column might not show: how it writes numbers, and its latest date."""
 
     mark: str | None = None
     gap_codes: tuple[float, ...] = ()
+    latest: float = float("-inf")
 
 
 @dataclass(frozen=True)

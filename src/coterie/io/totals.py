@@ -33,8 +33,8 @@ _FOOTNOTE = re.compile(
     re.IGNORECASE,
 )
 
-# For an excerpt of a file: given columns and rows of the excerpt, the `run_sums` of the rows that it
-# omits, cut at those rows.
+# For an excerpt of a file: given columns and rows of the excerpt, the `run_sums` of the rows that
+# it omits, cut at those rows.
 Omitted = Callable[[list[int], Ints], Floats]
 
 

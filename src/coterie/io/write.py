@@ -97,7 +97,11 @@ def table_writer(
         from coterie.io.workbook_write import write_sheet
 
         return lambda stream: write_sheet(frame, numeric, stream, sheets)
-    return lambda stream: _write_delimited(frame, "\t" if suffix == ".tsv" else ",", stream)
+    return lambda stream: write_delimited(frame, separator_for(path), stream)
+
+
+def separator_for(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","
 
 
 def with_numbers(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
@@ -130,11 +134,13 @@ def _would_run(text: pl.Series) -> pl.Series:
     return runs & ~text.str.contains(_HARMLESS) if runs.any() else runs
 
 
-def _write_delimited(frame: pl.DataFrame, separator: str, stream: BinaryIO) -> None:
+def write_delimited(
+    frame: pl.DataFrame, separator: str, stream: BinaryIO, header: bool = True
+) -> None:
     names = pl.DataFrame([guarded(pl.Series(frame.columns)).to_list()], orient="row")
     safe: set[str] = set()
     for stack in stacks(frame, frame.columns):
         safe.update(compress(stack.names, ~stack.any(_would_run(stack.cells))))
     rows = pl.DataFrame([column if column.name in safe else guarded(column) for column in frame])
-    for part in (names, rows):
+    for part in (names, rows) if header else (rows,):
         part.write_csv(stream, separator=separator, include_header=False)

@@ -1,6 +1,5 @@
 """Place every row of a folder, and write the result whole or not at all."""
 
-import io
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +18,9 @@ from coterie.io.write import (
     check_format,
     check_outputs,
     draft_beside,
+    separator_for,
     table_writer,
+    write_delimited,
     write_files,
     writing,
 )
@@ -98,13 +99,7 @@ def _join(parts: list[Path], output: Path, sheets: Sequence[Sheet], stream: Bina
     elif output.suffix.lower() == ".xlsx":
         table_writer(rows.collect(), output, sheets=sheets)(stream)
     else:
-        empty = rows.clear().collect()
-        stream.write(header := _as_bytes(empty, output))
+        names = rows.collect_schema().names()
         for part in parts:
-            frame = pl.read_parquet(part, glob=False, hive_partitioning=False)
-            stream.write(_as_bytes(frame.select(empty.columns), output).removeprefix(header))
-
-
-def _as_bytes(frame: pl.DataFrame, output: Path) -> bytes:
-    table_writer(frame, output)(buffer := io.BytesIO())
-    return buffer.getvalue()
+            frame = pl.read_parquet(part, glob=False, hive_partitioning=False).select(names)
+            write_delimited(frame, separator_for(output), stream, header=part == parts[0])

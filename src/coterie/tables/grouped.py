@@ -26,8 +26,8 @@ class GroupedRows(Protocol):
 
     def labels(self) -> Ints: ...
 
-    def under(self, fit: Fit) -> "GroupedRows":
-        """The same rows, with other groups or other names."""
+    def under(self, fit: Fit) -> tuple[Fit, "GroupedRows"]:
+        """The same rows with other groups or other names, and the fit with their sizes."""
 
     def facts(self) -> dict[str, Any]:
         """The summary's entries that take every row: `notes`, and any that the source adds."""
@@ -64,8 +64,8 @@ class GroupedTable:
     def labels(self) -> Ints:
         return self.fit.labels
 
-    def under(self, fit: Fit) -> "GroupedTable":
-        return replace(self, fit=fit)
+    def under(self, fit: Fit) -> tuple[Fit, "GroupedTable"]:
+        return fit, replace(self, fit=fit)
 
     def facts(self) -> dict[str, Any]:
         prepared, results = self.fit.prepared, self.results

@@ -1,6 +1,7 @@
 """A fitted grouping reduced to what it takes to place new rows."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,16 @@ from coterie.core.arrays import Bools, Floats
 from coterie.core.wording import InputError, counted, quoted
 from coterie.io.read import read_table
 from coterie.io.table import Reading, Table
+from coterie.parallel import thread_count
 from coterie.preprocess.logs.rollup import Rollup
-from coterie.preprocess.prepare import Preparation, require_columns
+from coterie.preprocess.prepare import Features, Preparation, require_columns
 from coterie.tables.drift import Baseline
 from coterie.tables.fit import Fit
 from coterie.tables.gap_confidence import IMPUTATIONS, allowing_for_gaps
 from coterie.tables.results import UNFAMILIAR, Results, Tally, preparation_flags
 
 _LANDMARKS = 1000
+_ROUGH = 100.0
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,13 @@ class NoveltyCheck:
         return cls(np.vstack([rows, centres]), max(1.0, 2 * float(np.quantile(spacing, 0.98))))
 
     def excludes(self, matrix: Floats) -> Bools:
-        tree = KDTree(self.landmarks)
-        return np.isinf(tree.query(matrix, distance_upper_bound=self.reach, workers=-1)[0])
+        near = partial(
+            KDTree(self.landmarks).query, distance_upper_bound=self.reach, workers=thread_count()
+        )
+        # Any landmark within reach will do, and a rough search finds one for nearly every row.
+        far = np.isinf(near(matrix, eps=_ROUGH)[0])
+        far[far] = np.isinf(near(matrix[far])[0])
+        return far
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,14 @@ class Model:
         features = self.preparation.apply(table)
         for encoder in self.preparation.encoders:
             encoder.check(table, features.parsed, same_units)
+        return self.results(table, features)
+
+    def results(self, table: Table, features: Features) -> Results:
         if not np.isfinite(features.matrix).all():
             raise InputError(f"The values of {table.name} overflow on the model's scales.")
         # With every row placed, the assigner never meets an empty matrix.
         matrix = np.ascontiguousarray(features.matrix)
-        placed, outliers = _assigned_and_flagged(self.assigner, matrix)
+        placed, outliers = assigned_and_flagged(self.assigner, matrix)
         unfamiliar = np.flatnonzero(features.usable & (outliers | self.novelty.excludes(matrix)))
         flags = preparation_flags(features) | {UNFAMILIAR: unfamiliar}
         placed = placed.take(np.flatnonzero(features.usable))
@@ -133,7 +144,7 @@ class Model:
         return self.summarize_tally(self.tally(results), table.name) | {"notes": notes}
 
 
-def _assigned_and_flagged(assigner: Assigner, matrix: Floats) -> tuple[Assignment, Bools]:
+def assigned_and_flagged(assigner: Assigner, matrix: Floats) -> tuple[Assignment, Bools]:
     """With the rows that the method's own test of outliers, if it has one, would have flagged."""
     if isinstance(assigner, Composed):
         return assigner.assign_and_flag(matrix)

@@ -17,6 +17,7 @@ from coterie.io.table import Sheet, Table
 from coterie.io.write import Writer, table_writer, with_numbers
 from coterie.preprocess.prepare import Features
 
+GAP_FILLED = "gap filled in "
 NO_VALUES = "no usable values"
 UNFAMILIAR = "unlike any row seen"  # an outlier, among the fitted rows or new ones
 
@@ -69,22 +70,24 @@ class Results:
     names: tuple[str, ...] = ()  # of the groups, if the user has given any
 
     def added_columns(self) -> pl.DataFrame:
+        return with_names(self.placed_columns(), self.names, self.table)
+
+    def placed_columns(self) -> pl.DataFrame:
         labels, confidence, runner_up = self.assignment
         core: dict[str, Any] = {
             "cluster": pl.Series(labels, dtype=pl.Int64).replace(-1, None),
             "confidence": np.round(confidence.astype(float), 4),
             "runner_up": pl.Series(runner_up, dtype=pl.Int64).replace(-1, None),
         }
-        named = (
-            {"cluster_name": pl.Series(self.names).gather(core["cluster"])} if self.names else {}
-        )
-        added, usable = pl.DataFrame(core | named | self.extra), self.features.usable
+        added, usable = pl.DataFrame(core | self.extra), self.features.usable
         if not usable.all():
             source = pl.Series(usable.cumsum() - 1).scatter(np.flatnonzero(~usable), None)
             added = added.select(pl.all().gather(source))
-        added = added.insert_column(len(core), _flag_column(self.flags, len(usable)))
-        taken = {name.strip().casefold() for name in self.table.frame.columns}
-        return added.rename({name: unused_name(name, taken) for name in added.columns})
+        return added.insert_column(len(core), _flag_column(self.flags, len(usable)))
+
+    def filled_rows(self) -> Ints:
+        rows = np.unique(np.concatenate(list(self.features.gaps.values())))
+        return rows[self.features.usable[rows]]
 
     def frame(self) -> pl.DataFrame:
         return self.table.frame.hstack(self.added_columns())
@@ -113,11 +116,8 @@ class Results:
     def notes(self) -> list[str]:
         """What was skipped, filled or not understood, naming the first cells of each column."""
         table, usable = self.table, self.features.usable
-        notes = list(table.notes)
+        notes = [*table.notes, *gap_code_notes(self.features)]
         for name, numbers in self.features.numbers.items():
-            notes += [
-                f"Took {code:g} in column {quoted(name)} for a gap." for code in numbers.gap_codes
-            ]
             if len(strays := numbers.strays):
                 cells = table.frame[table.require(name)]
                 shown = [f"{quoted(cells[int(r)])} ({table.place(r)})" for r in strays[:3]]
@@ -125,9 +125,9 @@ class Results:
                     f"Column {quoted(name)} has {counted(len(strays), 'cell')} with no usable "
                     f"number, taken as a gap: {', '.join(shown)}{'...' * (len(strays) > 3) or '.'}"
                 )
-        gaps = {name: rows[usable[rows]] for name, rows in self.features.gaps.items()}
-        if n_filled := len(np.unique(np.concatenate(list(gaps.values())))):
-            names = listed(quoted(name) for name, rows in gaps.items() if len(rows))
+        if n_filled := len(self.filled_rows()):
+            gaps = self.features.gaps
+            names = listed(quoted(name) for name, rows in gaps.items() if usable[rows].any())
             notes.append(f"Filled gaps in {counted(n_filled, 'row')}, in {names}.")
         if len(empty := np.flatnonzero(~usable)):
             first = ", ".join(map(table.place, empty[:3])) + "..." * (len(empty) > 3)
@@ -139,6 +139,23 @@ class Results:
 
     def _numeric(self) -> list[str]:
         return [self.table.require(name) for name in self.features.numbers]
+
+
+def with_names(placed: pl.DataFrame, names: tuple[str, ...], table: Table) -> pl.DataFrame:
+    """With any names of the groups after `flag`, and with no column named like the table's."""
+    if names:
+        named = pl.Series("cluster_name", names).gather(placed["cluster"])
+        placed = placed.clone().insert_column(placed.get_column_index("flag") + 1, named)
+    taken = {name.strip().casefold() for name in table.frame.columns}
+    return placed.rename({name: unused_name(name, taken) for name in placed.columns})
+
+
+def gap_code_notes(features: Features) -> list[str]:
+    return [
+        f"Took {code:g} in column {quoted(name)} for a gap."
+        for name, numbers in features.numbers.items()
+        for code in numbers.gap_codes
+    ]
 
 
 def as_pandas(frame: pl.DataFrame) -> Any:
@@ -157,7 +174,7 @@ def preparation_flags(features: Features) -> dict[str, Ints]:
     for name, rows in features.gaps.items():
         strays = features.numbers[name].strays if name in features.numbers else rows[:0]
         flags[f"not a number in {name}"] = strays
-        flags[f"gap filled in {name}"] = rows[features.usable[rows]]
+        flags[GAP_FILLED + name] = rows[features.usable[rows]]
     return flags | {f"new value in {name}": rows for name, rows in features.unseen.items()}
 
 

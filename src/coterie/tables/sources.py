@@ -1,9 +1,11 @@
-"""The two ways to hold an input: whole in memory, or as a folder that is read piece by piece."""
+"""The ways to hold an input: whole in memory, or as a long file or a folder, piece by piece."""
 
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -14,6 +16,8 @@ from coterie.core.wording import InputError
 from coterie.io.folder import Folder
 from coterie.io.hints import WrittenHints
 from coterie.io.read import read_table
+from coterie.io.streams.opening import open_stream
+from coterie.io.streams.stream import Stream
 from coterie.io.table import Reading, Sheet, Table
 from coterie.io.write import check_format, check_outputs, write_files
 from coterie.preprocess.overrides import Overrides
@@ -26,11 +30,29 @@ from coterie.tables.model import Model
 from coterie.tables.progress import Progress
 from coterie.tables.results import UNFAMILIAR, Tally
 from coterie.tables.settings import Settings
+from coterie.tables.streams.fitting import GroupedStream, fit_stream
+from coterie.tables.streams.placing import predict_stream
 from coterie.tables.workers import workers
 
 Place = str | os.PathLike[str]
 Inputs = Sequence[Path | None]
 _NEEDS_ONE_FILE = "--{} needs the table as one file or frame, and not as a folder."
+
+
+class Holding(Enum):
+    """How a long file is to be held."""
+
+    BLOCKS = auto()
+    LOG = auto()  # in blocks, until it has been summed up
+    WHOLE = auto()
+
+    @classmethod
+    def for_fit(cls, overrides: Overrides, settings: Settings, has_hints: bool) -> "Holding":
+        """A random sample would not do justice to hints, weights or a named method."""
+        if overrides.per:
+            return cls.LOG
+        needs_all = has_hints or overrides.weight or settings.method != "auto"
+        return cls.WHOLE if needs_all else cls.BLOCKS
 
 
 class Outputs(NamedTuple):
@@ -71,6 +93,8 @@ def open_source(
     outputs: Outputs,
     inputs: Inputs,
     progress: Progress,
+    holding: Holding = Holding.BLOCKS,
+    seed: int = 0,
 ) -> Iterator[Source]:
     """Outputs that could not be written, or would replace an input, are refused before any work."""
     path = as_path(given)
@@ -79,9 +103,14 @@ def open_source(
     if path is None or not (path.is_dir() or scheduler is not None):
         check_outputs(outputs, [path, *inputs])
         check_format(outputs.rows)
-        table = read_table(given, reading)
-        check_format(outputs.rows, table.n_rows)
-        yield _TableSource(table, outputs.rows, [table.path, *inputs], progress)
+        stream = open_stream(path, reading, seed) if path and holding != Holding.WHOLE else None
+        table = read_table(given, reading) if stream is None else stream.sample
+        if holding != Holding.LOG:
+            check_format(outputs.rows, table.n_rows)
+        if stream is None or holding == Holding.LOG:
+            yield _TableSource(table, outputs.rows, [table.path, *inputs], progress)
+        else:
+            yield _StreamSource(stream, outputs.rows, [path, *inputs], progress)
         return
     for name, value in vars(reading).items():
         if value is not None:
@@ -111,10 +140,7 @@ class _TableSource:
         like: Model | None,
     ) -> tuple[Fit, GroupedRows]:
         settings.params(with_hints=hints is not None)  # refuses options before any work
-        if like is None:
-            fit = fit_as_asked(self.table, overrides, settings, hints)
-        else:
-            fit = fit_like(like, self.table, overrides, settings, hints)
+        fit = _fit(overrides, settings, hints, like, self.table)
         return fit, GroupedTable(fit, self.inputs)
 
     def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
@@ -126,6 +152,47 @@ class _TableSource:
             self.progress.step("Writing")
             write_files([(self.output, results.writer(self.output))], self.inputs)
         return model.summarize(results)
+
+
+@dataclass(frozen=True)
+class _StreamSource:
+    stream: Stream
+    output: Path | None
+    inputs: Inputs
+    progress: Progress
+
+    def fit(
+        self,
+        overrides: Overrides,
+        settings: Settings,
+        hints: WrittenHints | None,
+        like: Model | None,
+    ) -> tuple[Fit, GroupedRows]:
+        settings.params()  # refuses options before any work
+        fit, placed = fit_stream(self.stream, partial(_fit, overrides, settings, hints, like))
+        return fit, GroupedStream(fit, placed, self.inputs)
+
+    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        grouped.write(self.output, others, sheets)
+
+    def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
+        placed, summary = predict_stream(self.stream, model, same_units)
+        if self.output is not None:
+            self.progress.step("Writing")
+            write_files([(self.output, placed.writer(self.output))], self.inputs)
+        return summary
+
+
+def _fit(
+    overrides: Overrides,
+    settings: Settings,
+    hints: WrittenHints | None,
+    like: Model | None,
+    table: Table,
+) -> Fit:
+    if like is None:
+        return fit_as_asked(table, overrides, settings, hints)
+    return fit_like(like, table, overrides, settings, hints)
 
 
 @dataclass(frozen=True)
@@ -186,7 +253,7 @@ class _GroupedFolder:
         columns = self._map(lambda _, results: results.added_columns().to_series())
         return pl.concat(columns).fill_null(-1).to_numpy()
 
-    def under(self, fit: Fit) -> GroupedRows:
+    def under(self, fit: Fit) -> tuple[Fit, GroupedRows]:
         if fit.has_own_names:
             raise InputError(_NEEDS_ONE_FILE.format("names"))
         raise InputError("For a folder, take an alternative by fitting with `alternative`.")

@@ -18,7 +18,7 @@ from coterie.cluster.sampling.rare_clusters import SEEN, find_rare_clusters
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.distances import as_points
 from coterie.neighbors import NeighborIndex
-from coterie.parallel.distributed import DaskBlocks, within
+from coterie.parallel.distributed import Blocks, DaskBlocks, within
 
 SAMPLE_ROWS = 50_000
 _LANDMARKS = 1000
@@ -55,7 +55,7 @@ class Subsample:
         positions = np.union1d(drawn, pinned)
         matrix, *own = table.take(positions)
         if len(positions) < table.n_rows:
-            positions, matrix = _with_rare_clusters(table, positions, matrix, rng)
+            positions, matrix = with_rare_clusters(table, positions, matrix, rng)
             own = own and list(table.take(positions)[1:])
         is_drawn = np.isin(positions, drawn)
         weight = (table.n_rows - np.count_nonzero(~is_drawn)) / len(drawn)
@@ -65,9 +65,9 @@ class Subsample:
         return cls(table, positions, matrix, weights * own[0], own[0])
 
 
-def draw_positions(n_rows: int, rng: np.random.Generator) -> Ints:
-    """One random row from each of `SAMPLE_ROWS` equal stretches, or all rows if they are fewer."""
-    edges = np.linspace(0, n_rows, min(n_rows, SAMPLE_ROWS) + 1).round().astype(np.int64)
+def draw_positions(n_rows: int, rng: np.random.Generator, count: int | None = None) -> Ints:
+    """One random row from each of `count` equal stretches, or all rows if they are fewer."""
+    edges = np.linspace(0, n_rows, min(n_rows, count or SAMPLE_ROWS) + 1).round().astype(np.int64)
     return rng.integers(edges[:-1], edges[1:])
 
 
@@ -95,8 +95,8 @@ class TableSweep:
         return self.table.reduce(add_up)
 
 
-def _with_rare_clusters(
-    table: DaskBlocks, positions: Ints, matrix: Floats, rng: np.random.Generator
+def with_rare_clusters(
+    table: Blocks, positions: Ints, matrix: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Of the rows farthest from the sample, add those that form clusters. Mere tails stay out."""
     landmarks = matrix[rng.permutation(len(matrix))[:_LANDMARKS]]
@@ -126,7 +126,7 @@ def _with_rare_clusters(
     return positions, matrix
 
 
-def _remote_rows(table: DaskBlocks, landmarks: Floats) -> _Remote:
+def _remote_rows(table: Blocks, landmarks: Floats) -> _Remote:
     def search(span: slice, rows: Floats, *_: Floats) -> _Remote:
         points = as_points(np.array(landmarks))
         gaps = NeighborIndex(points).nearest(_WITNESSES, points.like(rows)).distances[:, -1]

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from coterie.cluster.sampling.subsample import draw_positions
 from coterie.io.frames import with_pandas_notes
 from coterie.io.limits import MAX_COLUMNS, check_limit
 from coterie.io.read import parquet_errors
-from coterie.io.streams.stream import Stream, draw, joined, sample_size, take
+from coterie.io.streams.stream import Stream, joined, sample_size, take
 from coterie.io.table import Table
 
 STREAMED_CELLS = 10_000_000
@@ -52,7 +53,7 @@ def parquet_stream(path: Path, rng: np.random.Generator) -> Stream | None:
         ParquetBlock(path, start, min(step, n_rows - start), n_rows, notes)
         for start in range(0, n_rows, step)
     ]
-    positions = np.union1d(draw(n_rows, sample_size(width), rng), [0, n_rows - 1])
+    positions = np.union1d(draw_positions(n_rows, rng, sample_size(width)), [0, n_rows - 1])
     return Stream(blocks, joined(take(blocks, positions)))
 
 

@@ -19,7 +19,7 @@ _SAMPLE_CELLS, _FEWEST_SAMPLED = 5_000_000, 2000
 
 
 class Block(Protocol):
-    """Consecutive rows, from position `start` in the table. Any thread can read them, at any time."""
+    """Consecutive rows, from position `start` in the table. Any thread can read them."""
 
     @property
     def start(self) -> int: ...
@@ -62,12 +62,6 @@ class Stream:
 
 def sample_size(n_columns: int) -> int:
     return min(SAMPLE_ROWS, max(_FEWEST_SAMPLED, _SAMPLE_CELLS // n_columns))
-
-
-def draw(n_rows: int, count: int, rng: np.random.Generator) -> Ints:
-    """A position from each of `count` equal stretches."""
-    edges = np.linspace(0, n_rows, min(n_rows, count) + 1).round().astype(np.int64)
-    return rng.integers(edges[:-1], edges[1:])
 
 
 def span_of(block: Block) -> slice:

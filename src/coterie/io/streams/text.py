@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from coterie.cluster.sampling.subsample import draw_positions
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import InputError
 from coterie.io.heading import Head, find_heading
@@ -28,7 +29,7 @@ from coterie.io.layout import (
 )
 from coterie.io.numbers import likely_numbers
 from coterie.io.streams.cutting import Chunk
-from coterie.io.streams.stream import Stream, compact, draw, sample_size, some_rows
+from coterie.io.streams.stream import Stream, compact, sample_size, some_rows
 from coterie.io.table import Reading, Table
 from coterie.io.totals import is_named_as_statistic, labelled_rows, run_sums
 from coterie.parallel import stream_tasks
@@ -147,7 +148,7 @@ def text_stream(
     head = find_head(top.cells, empty_rows(top.cells), file.name)
     headers = list(map(top.cells.row, header_rows(head, find_heading(head, reading.header))))
     width = max(width, head.used[-1] + 1)
-    survey = _Survey(head, headers, width, 1 + draw(n_lines, n_drawn, rng))
+    survey = _Survey(head, headers, width, 1 + draw_positions(n_lines, rng, n_drawn))
     del top
     found = list(stream_tasks(survey.look, chunks))
     firsts = np.cumsum([0, *(one.n_rows for one in found)])

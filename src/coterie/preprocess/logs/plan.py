@@ -9,15 +9,16 @@ import polars as pl
 
 from coterie.core.wording import InputError, printable, quoted
 from coterie.io.spelling import exact_keys, has_id_name, name_key, unused_name
+from coterie.io.streams.stream import joined, some_rows
 from coterie.io.table import Table
 from coterie.preprocess.columns import Column, Role
-from coterie.preprocess.logs.rollup import Measure, Rollup, days_covered
+from coterie.preprocess.logs.rollup import Measure, Rollup
 from coterie.preprocess.overrides import Given, Overrides, roles_in
 from coterie.preprocess.readers import DaysBefore, Duration
 from coterie.preprocess.roles import assign_roles
 from coterie.preprocess.whole_numbers import PEOPLE, VISITS, serial_words
 
-_SAMPLE = 20_000
+_SAMPLE, _FEWEST_ENTITIES, _MOST_SAMPLED = 20_000, 30, 200_000
 _MOST_SHARES = 12
 _QUANTITIES, _PRICES = {"quantity", "qty", "units"}, {"price", "unitprice", "unitcost"}
 _TOTALS = {"total", "amount", "revenue", "sales", "subtotal"}
@@ -61,8 +62,7 @@ def summed_up(log: Table, overrides: Overrides) -> tuple[Rollup, Table, list[Col
         for one in _measures(sample, varying, dated[:1], described)
     ]
     measures += [Measure(c.name, "same", (c.name,)) for c in kept]
-    rollup = Rollup(per, tuple(measures), dates, days_covered(ages) if ages else 0.0)
-    table, _ = rollup.apply(log, ages)
+    rollup, table = Rollup(per, tuple(measures), dates).fitted(log, ages)
 
     given = {per: Given(Role.ID, reason="one row for each")}
     places = {c.name for c in varying if c.role == Role.PLACE}
@@ -87,14 +87,32 @@ def _some_entities(log: Table, per: str) -> Table:
     rows = cells.is_not_null().to_numpy()
     if not rows.any():
         raise InputError(f"Column {quoted(per)} of {log.name} is empty.")
+    if log.whole is not None:
+        return _some_entities_of_stream(log, per)
     if rows.sum() > _SAMPLE:
         hashes = cells.hash().to_numpy()
         cut = np.partition(hashes[rows], _SAMPLE)[_SAMPLE]
         # Where a few entities fill the sample, it would not show how they differ.
-        if len(np.unique(hashes[hashes <= cut])) >= 30:
+        if len(np.unique(hashes[hashes <= cut])) >= _FEWEST_ENTITIES:
             rows = rows & (hashes <= cut)
     lines = np.flatnonzero(rows) + 1 if log.lines is None else log.lines[rows]
     return replace(log, frame=log.frame.filter(rows), lines=lines, pandas_source=None)
+
+
+def _some_entities_of_stream(sample: Table, per: str) -> Table:
+    """Where a few entities have very many lines, only some of those are taken."""
+    assert sample.whole is not None
+    hashes = np.sort(sample.frame[per].drop_nulls().hash().to_numpy())
+    wanted = hashes[: 1 + len(hashes) * _SAMPLE // sample.n_rows]
+    cut = max(wanted[-1], np.unique(hashes)[:_FEWEST_ENTITIES][-1])
+    step = 1 + int((hashes <= cut).mean() * sample.n_rows / _MOST_SAMPLED)
+
+    def pick(block: Table) -> Table:
+        cells = block.frame[per]
+        rows = np.flatnonzero((cells.hash().to_numpy() <= cut) & cells.is_not_null().to_numpy())
+        return some_rows(block, rows[::step])
+
+    return replace(joined(list(sample.whole(pick))), n_whole=None, positions=None)
 
 
 def _is_steady(cells: pl.Series, keys: pl.Series) -> bool:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 from typing import Self
 
 import numpy as np
@@ -10,8 +12,11 @@ import polars as pl
 from coterie.core.wording import InputError, counted, quoted
 from coterie.io.numbers import Numbers
 from coterie.io.spelling import exact_keys, unused_name
+from coterie.io.streams.spill import Spill
 from coterie.io.table import Table
+from coterie.parallel import stream_tasks
 from coterie.preprocess.columns import level_codes
+from coterie.preprocess.logs.remarks import Remarks
 from coterie.preprocess.readers import DaysBefore, Duration, read_measurements
 
 # How each measure is made, from how many columns at least, and what the summary calls it.
@@ -28,6 +33,7 @@ WAYS = {
 }
 _DATED = ("days", "recency", "span")
 _UNLIKE_SPANS = 1.5
+SHARE_LINES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,11 @@ class Measure:
     sources: tuple[str, ...] = ()
     key: str = ""
     reader: Duration | None = None
+
+    @property
+    def source(self) -> str:
+        """A name for what it needs of each line, which other measures may share."""
+        return repr((self.way in ("visits", "same"), self.sources, self.key))
 
     @property
     def reason(self) -> str:
@@ -70,38 +81,74 @@ class Rollup:
             for one in self.measures
         )
 
-    def apply(self, log: Table, ages: Numbers | None = None) -> tuple[Table, bool]:
+    def apply(self, log: Table) -> tuple[Table, bool]:
         """The entities in the order of their first lines, and whether the log is as long as the
-        fitted one. `ages` are the lines' days before the latest, if they have been read.
+        fitted one.
         """
-        read = self._read(log, ages)
-        cells = log.frame[log.require(self.per)]
-        lines = {"key": exact_keys(cells), "cell": cells}
-        steps = [pl.col("cell").first().alias(self.per)]
+        return self._table(log, *self._summed(log, None))
+
+    def fitted(self, log: Table, ages: Numbers | None) -> tuple[Self, Table]:
+        """With this log's stretch of time. `ages` are its lines' days before the latest."""
+        entities, remarks = self._summed(log, ages)
+        dates = self.dates and replace(self.dates, latest=self.dates.latest + remarks.days_later)
+        own = replace(self, dates=dates, n_days=remarks.n_days)
+        return own, own._table(log, entities, remarks)[0]
+
+    def _summed(self, log: Table, ages: Numbers | None) -> tuple[pl.DataFrame, Remarks]:
+        if log.whole is None:
+            lines, remarks = self._lines(log, ages)
+            return self._entities(lines, remarks), remarks
+        # A long log is dealt out by entity, so that each share can be summed up on its own.
+        styles = {log.require(name): own.style for name, own in self._read(log, None).items()}
+        spill, n_shares = Spill(), 1 + log.n_rows // SHARE_LINES
+
+        def deal(block: Table) -> Remarks:
+            lines, remarks = self._lines(replace(block, styles=styles), None)
+            lines = lines.with_columns(share=pl.col("key").hash() % n_shares)
+            for (share,), own in lines.partition_by("share", as_dict=True).items():
+                spill.add(share, own)
+            return remarks
+
+        def sum_up(share: int) -> pl.DataFrame:
+            return self._entities(spill.get(share).sort("position"), remarks)
+
+        remarks = reduce(add, log.whole(deal))
+        return pl.concat(stream_tasks(sum_up, spill.keys())), remarks
+
+    def _lines(self, log: Table, ages: Numbers | None) -> tuple[pl.DataFrame, Remarks]:
+        """What the measures need of each line."""
+        read, cells = self._read(log, ages), log.frame[log.require(self.per)]
+        keys = exact_keys(cells)
+        lines = {"key": keys, "cell": cells, "position": log.numbers(np.arange(len(cells)))}
         for measure in self.measures:
-            source = repr((measure.way in ("visits", "same"), measure.sources, measure.key))
-            if source not in lines and measure.sources:
-                lines[source] = _source(measure, log, read)
-            steps.append(_summed_up(measure.way, pl.col(source)).alias(measure.name))
-        key = unused_name("key", {name.casefold() for name in (self.per, *self._names)})
-        frame = pl.DataFrame(lines).lazy().drop_nulls("key")
-        frame = frame.group_by(pl.col("key").alias(key), maintain_order=True).agg(steps)
-        entities = frame.drop(key).collect()
+            if measure.source not in lines and measure.sources:
+                lines[measure.source] = _source(measure, log, read)
+        return pl.DataFrame(lines), Remarks.of(log, keys, read, next(iter(self._dated), None))
+
+    def _entities(self, lines: pl.DataFrame, remarks: Remarks) -> pl.DataFrame:
+        """Each with the position of its first line, in the last column."""
+        taken = {name.casefold() for name in (self.per, *self._names)}
+        key, first = unused_name("key", taken), unused_name("position", taken)
+        steps = [pl.col("cell").first().alias(self.per)]
+        steps += [_summed_up(one.way, pl.col(one.source)).alias(one.name) for one in self.measures]
+        ages = {one.source for one in self.measures if one.way in _DATED}
+        frame = lines.lazy().drop_nulls("key")
+        frame = frame.with_columns(pl.col(source) + remarks.days_later for source in ages)
+        groups = frame.group_by(pl.col("key").alias(key))
+        return groups.agg(*steps, pl.col("position").first().alias(first)).drop(key).collect()
+
+    def _table(self, log: Table, entities: pl.DataFrame, remarks: Remarks) -> tuple[Table, bool]:
+        remarks.check(log.name)
         if entities.is_empty():
             raise InputError(f"Column {quoted(self.per)} of {log.name} is empty.")
-
+        entities = entities.sort(pl.last())[:, :-1]
         notes = [
             *log.notes,
             f"Made one row for each {quoted(self.per)}: {entities.height:,} from "
-            f"{counted(len(cells), 'line')}.",
+            f"{counted(log.n_rows, 'line')}.",
+            *remarks.notes(log.name, self.per),
         ]
-        if len(nameless := lines["key"].is_null().arg_true()):
-            notes.append(
-                f"Left out {counted(len(nameless), 'line')} with no {quoted(self.per)}, first on "
-                f"{log.place(nameless[0])}."
-            )
-        notes += [_unread(log, name, own) for name, own in read.items() if len(own.strays)]
-        n_days = next((days_covered(read[name]) for name in self._dated), self.n_days)
+        n_days = remarks.n_days if self._dated else self.n_days
         is_alike = max(n_days, self.n_days) <= _UNLIKE_SPANS * min(n_days, self.n_days) + 1
         if not is_alike:
             notes.append(
@@ -125,23 +172,7 @@ class Rollup:
         for name in self._dated:
             assert self.dates
             read[name] = ages or self.dates.read(log, log.require(name))
-        for name, own in read.items():
-            if np.isnan(own.values).all() and len(own.strays):
-                raise InputError(_unread(log, name, own))
         return read
-
-
-def days_covered(ages: Numbers) -> float:
-    return float(np.nan_to_num(np.fmax.reduce(ages.values) - np.fmin.reduce(ages.values)))
-
-
-def _unread(log: Table, name: str, numbers: Numbers) -> str:
-    row = int(numbers.strays[0])
-    cell = log.frame[log.require(name)][row]
-    return (
-        f"Column {quoted(name)} of {log.name} has {counted(len(numbers.strays), 'cell')} that "
-        f"could not be read, such as {quoted(cell)} ({log.place(row)})."
-    )
 
 
 def _source(measure: Measure, log: Table, read: Mapping[str, Numbers]) -> pl.Series:

@@ -10,7 +10,7 @@ from coterie.core.wording import InputError, amount, quoted
 from coterie.io.dates import read_dates, read_durations
 from coterie.io.numbers import Numbers, read_numbers
 from coterie.io.spelling import clock_text
-from coterie.io.table import Table
+from coterie.io.table import NumberStyle, Table
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,9 @@ class DaysBefore:
 
     def read(self, table: Table, name: str) -> Numbers:
         dates, _ = read_dates(table, name, self.day_first)
-        # The pieces of a folder must all count from one day.
-        latest = self.latest if table.n_whole else np.fmax.reduce(dates.values, initial=self.latest)
-        return self._before(latest, dates)
+        # The pieces of a table must all count from one day.
+        own = [table.styles.get(name, NumberStyle()).latest] if table.n_whole else dates.values
+        return self._before(np.fmax.reduce(own, initial=self.latest), dates)
 
     def show(self, value: float) -> str:
         return f"{amount(value)} days ago"

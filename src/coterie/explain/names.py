@@ -56,7 +56,8 @@ def distinct_names(
 ) -> dict[int, str]:
     """Names that are the same end on the first phrase in which they differ, or on their number."""
     names = {k: fixed[k] for k in parts if k < len(fixed) and fixed[k]}
-    plain = "all alike" if len(parts) == 1 else "average"
+    # Where no group has a trait, as in an embedding, nothing says that one is average.
+    plain = "all alike" if len(parts) == 1 else "average" if any(parts.values()) else "unnamed"
     made = {
         k: _joined(own[: 1 if has_text else _PHRASES]) or plain
         for k, own in parts.items()

@@ -28,7 +28,8 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import StandardScaler
 
 table = pd.read_csv(sys.argv[1])
-table["cluster"] = KMeans({GROUPS}, random_state=0).fit_predict(StandardScaler().fit_transform(table))
+X = StandardScaler().fit_transform(table)
+table["cluster"] = KMeans({GROUPS}, random_state=0).fit_predict(X)
 table.to_csv(sys.argv[2], index=False)
 """
 # A child starts with its parent's peak of memory, so a small process starts it and reports.

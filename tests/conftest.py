@@ -30,7 +30,6 @@ def short_streams(monkeypatch):
     for name, value in {
         "opening.STREAMED_BYTES": 1000,
         "cutting.CHUNK_BYTES": 2000,
-        "cutting.HEAD_BYTES": 2000,
         "parquet.STREAMED_CELLS": 1000,
         "parquet.BLOCK_CELLS": 1000,
         "stream.SAMPLE_ROWS": 400,

@@ -124,7 +124,7 @@ def fit_table(
     report: Place | None = None,
     save: Place | None = None,
 ) -> Grouping:
-    """Find the groups in a file, a pandas or Polars frame, or a folder of Parquet files.
+    """Find the groups in a file, a pandas or Polars frame, or a folder of Parquet or CSV files.
 
     The keywords are the options of `coterie fit`:
 

@@ -72,3 +72,20 @@ def test_types_may_differ_by_a_gap(tmp_path):
     pd.DataFrame(first | {"x": ["p", "q"]}).to_parquet(tmp_path / "3.parquet")
     with pytest.raises(InputError, match=r"'x' is String in 3\.parquet, but Int64 in 1\.parquet"):
         whole(tmp_path)
+
+
+@pytest.mark.usefixtures("short_streams")
+def test_a_folder_of_csv_files_keeps_every_row(tmp_path):
+    frame = pl.concat([POINTS] * 10).with_columns(
+        id=pl.int_range(1500).cast(pl.String).str.zfill(5)
+    )
+    (folder := tmp_path / "in").mkdir()
+    (folder / "1.csv").write_text("Sales\n\n" + frame[:1400].write_csv())
+    frame[1400:].write_csv(folder / "2.csv", separator=";")
+    frame.clear().write_csv(folder / "3.csv")
+    assert len(Folder.open(folder).pieces) > 3
+    result = run("fit", folder, "--clusters", 3, "-o", tmp_path / "out.csv")
+    assert "1.csv: Skipped 1 line" in result
+    rows = pl.read_csv(tmp_path / "out.csv", schema_overrides={"id": pl.String})
+    assert rows.select(frame.columns).equals(frame)
+    assert same_partition(rows["cluster"], pl.int_range(1500, eager=True) % 3)

@@ -45,7 +45,7 @@ from coterie.cluster.registry import METHODS
 @options.scheduler
 @options.running
 def fit(table: Path, **given: Any) -> None:
-    """Find the groups in TABLE: a CSV, TSV, xlsx or Parquet file, or a folder of Parquet files."""
+    """Find the groups in TABLE: a CSV, TSV, xlsx or Parquet file, or a folder of files."""
     fit_and_print(table, **given)
 
 

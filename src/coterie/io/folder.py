@@ -1,4 +1,4 @@
-"""A folder of Parquet files as pieces, each small enough for one task to read."""
+"""A folder of Parquet or CSV files as pieces, each small enough for one task to read."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -18,41 +18,55 @@ from coterie.core.arrays import Ints
 from coterie.core.wording import InputError, NoRows, quoted
 from coterie.io.frames import with_pandas_notes
 from coterie.io.limits import MAX_COLUMNS, check_limit
-from coterie.io.read import parquet_errors
-from coterie.io.table import Table
+from coterie.io.read import parquet_errors, read_table
+from coterie.io.streams.opening import open_stream
+from coterie.io.table import Reading, Table
 from coterie.parallel.distributed import DaskBlocks, within
 
 PIECE_CELLS = 2_000_000
+_MOST_NOTES = 10
+
+
+_TEXT_ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+
+
+class _Stretch(NamedTuple):
+    """Consecutive rows of one file. `read` pickles, so that a worker can call it."""
+
+    n_rows: int
+    read: Callable[[], Table]
+
+
+class _Contents(NamedTuple):
+    """Of all the files, by their names. `blank` has their columns and what else they share."""
+
+    stretches: dict[str, list[_Stretch]]
+    blank: Table
 
 
 @dataclass(frozen=True)
 class Piece:
-    """Consecutive rows of one file, from position `first` in it and `start` in the folder.
+    """Consecutive rows of one file, from position `start` in the folder.
 
-    `keys` are the values in the names of the file's folders. `types` are the columns' types in the
-    whole folder, where the file has others.
+    `keys` are the values in the names of the file's folders.
     """
 
-    path: Path
     name: str
-    first: int
-    n_rows: int
+    stretch: _Stretch
     start: int
     index: int
-    keys: dict[str, pl.Series]
-    types: dict[str, pl.DataType]
-    categorical: frozenset[str]
+    keys: list[pl.Series]
+
+    @property
+    def n_rows(self) -> int:
+        return self.stretch.n_rows
 
     def read(self) -> Table:
-        with _scanning(self.path, self.name) as scan:
-            frame = scan.slice(self.first, self.n_rows).collect()
-        for name, dtype in self.types.items():
-            column = frame[name]
-            whole = column.dtype.is_float() and not dtype.is_float()
-            frame = frame.with_columns((column.fill_nan(None) if whole else column).cast(dtype))
-        frame = frame.hstack([key.new_from_index(0, frame.height) for key in self.keys.values()])
-        lines = np.arange(self.n_rows) + self.first + 1
-        return Table(frame, self.name, self.path, lines=lines, categorical=self.categorical)
+        table = self.stretch.read()
+        if table.frame.height != self.n_rows:
+            raise InputError(f"{self.name} changed while it was being read.")
+        keys = [key.new_from_index(0, self.n_rows) for key in self.keys]
+        return replace(table, frame=table.frame.hstack(keys), name=self.name)
 
 
 @dataclass(frozen=True)
@@ -62,35 +76,24 @@ class Folder:
     path: Path
     files: list[Path]
     pieces: list[Piece]
+    blank: Table
 
     @classmethod
-    def open(cls, path: Path) -> "Folder":
-        """Only footers are read, unless types differ. A single file counts as a folder of one."""
-        path = path.resolve()
+    def open(cls, path: Path, reading: Reading | None = None) -> "Folder":
+        """A single file counts as a folder of one."""
+        path, reading = path.resolve(), reading or Reading()
         files = _list_files(path) if path.is_dir() else {path.name: path}
-        schemas, lengths = {}, {}
-        coded: frozenset[str] = frozenset()
-        for name, file in files.items():
-            with _scanning(file, name) as scan:
-                schemas[name] = scan.collect_schema()
-                lengths[name] = scan.select(pl.len()).collect().item()
-                notes = pl.read_parquet_metadata(file).get("pandas")
-            coded |= with_pandas_notes(Table(pl.DataFrame(), name), notes).categorical
-        common = _common_types(files, schemas)
-        keys = _folder_keys(list(files), common)
-        step = PIECE_CELLS // max(len(common) + len(keys), 1)
-        pieces: list[Piece] = []
-        start = 0
-        for at, (name, file) in enumerate(files.items()):
-            own = {key.name: key.slice(at, 1) for key in keys}
-            types = {c: dtype for c, dtype in common.items() if schemas[name][c] != dtype}
-            for row in range(0, lengths[name], step):
-                span = row, min(step, lengths[name] - row), start + row
-                pieces.append(Piece(file, name, *span, len(pieces), own, types, coded))
-            start += lengths[name]
+        is_text = next(iter(files)).lower().endswith(_TEXT_ENDINGS)
+        stretches, blank = (_text_contents if is_text else _parquet_contents)(files, reading)
+        keys, pieces, start = _folder_keys(list(files), blank.frame.columns), list[Piece](), 0
+        for at, name in enumerate(files):
+            own = [key.slice(at, 1) for key in keys]
+            for stretch in stretches[name]:
+                pieces.append(Piece(name, stretch, start, len(pieces), own))
+                start += stretch.n_rows
         if not pieces:
             raise NoRows(path.name)
-        return cls(path, list(files.values()), pieces)
+        return cls(path, list(files.values()), pieces, replace(blank, name=path.name, path=path))
 
     @property
     def n_rows(self) -> int:
@@ -125,8 +128,9 @@ class Folder:
     def gathered(self, frames: Sequence[pl.DataFrame], positions: Ints) -> Table:
         """One table of the rows at these positions, which `frames` hold."""
         frame = pl.concat(frame.select(frames[0].columns) for frame in frames)
-        table = Table(frame, self.path.name, self.path, lines=positions + 1, n_whole=self.n_rows)
-        return replace(table, positions=positions, categorical=self.pieces[0].categorical)
+        return replace(
+            self.blank, frame=frame, lines=positions + 1, n_whole=self.n_rows, positions=positions
+        )
 
     def sample(self, rng: np.random.Generator) -> Table:
         """Rows from all over the folder, and at least the first of every piece."""
@@ -137,6 +141,67 @@ class Folder:
             return table.frame[positions[within(positions, span)] - span.start]
 
         return self.gathered(self.blocks(Piece.read).map(pick), positions)
+
+
+def _parquet_contents(files: dict[str, Path], reading: Reading) -> _Contents:
+    """Only footers are read, unless types differ."""
+    for option, value in vars(reading).items():
+        if value is not None:
+            raise InputError(
+                f"--{option} does not go with a folder of Parquet files or --scheduler."
+            )
+    schemas, lengths = {}, {}
+    coded: frozenset[str] = frozenset()
+    for name, file in files.items():
+        with _scanning(file, name) as scan:
+            schemas[name] = scan.collect_schema()
+            lengths[name] = scan.select(pl.len()).collect().item()
+            notes = pl.read_parquet_metadata(file).get("pandas")
+        coded |= with_pandas_notes(Table(pl.DataFrame(), name), notes).categorical
+    common = _common_types(files, schemas)
+    step, stretches = PIECE_CELLS // max(len(common), 1), {}
+    for name, file in files.items():
+        types = {c: dtype for c, dtype in common.items() if schemas[name][c] != dtype}
+        read = partial(_read_parquet, Table(pl.DataFrame(), name, file, categorical=coded), types)
+        spans = [(row, min(step, lengths[name] - row)) for row in range(0, lengths[name], step)]
+        stretches[name] = [_Stretch(n_rows, partial(read, row, n_rows)) for row, n_rows in spans]
+    return _Contents(stretches, Table(pl.DataFrame(schema=common), "", categorical=coded))
+
+
+def _read_parquet(blank: Table, types: dict[str, pl.DataType], first: int, n_rows: int) -> Table:
+    """`types` are the columns' types in the whole folder, where the file has others."""
+    assert blank.path is not None
+    with _scanning(blank.path, blank.name) as scan:
+        frame = scan.slice(first, n_rows).collect()
+    for name, dtype in types.items():
+        column = frame[name]
+        whole = column.dtype.is_float() and not dtype.is_float()
+        frame = frame.with_columns((column.fill_nan(None) if whole else column).cast(dtype))
+    return replace(blank, frame=frame, lines=np.arange(frame.height) + first + 1)
+
+
+def _text_contents(files: dict[str, Path], reading: Reading) -> _Contents:
+    """Each file is read here once, to find its table and to count its rows."""
+
+    def look(file: Path) -> tuple[list[_Stretch], pl.Schema | None, tuple[str, ...]]:
+        if stream := open_stream(file, reading, may_copy=False):
+            table, own = stream.drawn, [_Stretch(one.n_rows, one.read) for one in stream.blocks]
+            return own, table.frame.schema, table.notes
+        try:
+            table = read_table(file, reading)
+        except NoRows:
+            return [], None, ()
+        whole = _Stretch(table.n_rows, partial(read_table, file, reading))
+        return [whole], table.frame.schema, table.notes
+
+    found = dict(zip(files, map(look, files.values()), strict=True))
+    schemas = {name: schema for name, (_, schema, _) in found.items() if schema is not None}
+    common = _common_types({name: files[name] for name in schemas}, schemas) if schemas else {}
+    notes = [f"{name}: {note}" for name, (*_, own) in found.items() for note in own]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"Reading the files gave {len(notes):,} such notes in all."]
+    blank = Table(pl.DataFrame(schema=common), "", decimal=reading.decimal, notes=tuple(notes))
+    return _Contents({name: own for name, (own, *_) in found.items()}, blank)
 
 
 def _read_block(read: Callable[[Piece], Any], pieces: list[Piece], _: slice, index: int) -> Any:
@@ -150,13 +215,11 @@ def _bundle(*blocks: Any) -> tuple[Any, ...]:
 def _list_files(folder: Path) -> dict[str, Path]:
     """Names that start with a dot or an underscore are, by custom, a writer's own notes."""
     found = (file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
-    names = [
-        file.as_posix()
-        for file in found
-        if file.suffix.lower() == ".parquet" and not any(part[0] in "._" for part in file.parts)
-    ]
+    visible = [file.as_posix() for file in found if not any(part[0] in "._" for part in file.parts)]
+    names = [name for name in visible if name.lower().endswith(".parquet")]
+    names = names or [name for name in visible if name.lower().endswith(_TEXT_ENDINGS)]
     if not names:
-        raise InputError(f"The folder {folder} has no .parquet files.")
+        raise InputError(f"The folder {folder} has no .parquet files, and no .csv or .tsv files.")
     return {name: folder / name for name in sorted(names, key=_natural_order)}
 
 

@@ -112,10 +112,7 @@ def open_source(
         else:
             yield _StreamSource(stream, outputs.rows, [path, *inputs], progress)
         return
-    for name, value in vars(reading).items():
-        if value is not None:
-            raise InputError(f"--{name} does not go with a folder of Parquet files or --scheduler.")
-    folder = Folder.open(path)
+    folder = Folder.open(path, reading)
     check_folder_outputs(folder, outputs.rows, outputs[1:], inputs)
     with Draft(folder, outputs.rows) as draft:
         yield _FolderSource(folder, scheduler, draft, inputs, progress)
@@ -231,9 +228,9 @@ class _FolderSource:
             tally = place_folder(self.folder, model, same_units, self.draft)
         self.progress.step("Writing")
         self.draft.publish()
-        return model.summarize_tally(tally, self.folder.path.name) | {
-            "n_files": len(self.folder.files)
-        }
+        summary = model.summarize_tally(tally, self.folder.path.name)
+        notes = [*self.folder.blank.notes, *summary["notes"]]
+        return summary | {"notes": notes, "n_files": len(self.folder.files)}
 
 
 @dataclass(frozen=True)
@@ -260,7 +257,7 @@ class _GroupedFolder:
 
     def facts(self) -> dict[str, Any]:
         return {
-            "notes": self.tally.notes(),
+            "notes": [*self.labeller.folder.blank.notes, *self.tally.notes()],
             "n_unfamiliar": self.tally.flags[UNFAMILIAR],
             "n_files": len(self.labeller.folder.files),
         }

@@ -132,7 +132,7 @@ def _as_latent_classes(data: SearchData, labels: Ints) -> Floats:
     X, n = data.X[data.core][:, data.flags], labels.shape[1]
     if not X.size:
         return np.zeros(len(labels))
-    levels = np.ascontiguousarray(X > X.min(axis=0), np.float64)
+    levels = np.ascontiguousarray(X.min(axis=0) < X, np.float64)
     variables = variable_numbers(levels, np.full(levels.shape[1], True))
     firsts = np.flatnonzero(np.diff(variables, prepend=-1))
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import polars as pl
 
@@ -22,6 +23,7 @@ from coterie.io.delimited import (
 )
 from coterie.io.encoding import decode, encoding_notes, not_text
 from coterie.io.layout import Grid
+from coterie.io.streams.spill import Scratch
 
 CHUNK_BYTES = 2**23
 
@@ -31,11 +33,28 @@ class TextFile:
     """In its `encoding`, line breaks and quotation marks are the bytes that they are in ASCII."""
 
     path: Path
-    name: str
     stamp: tuple[int, int]
+    copy: Scratch | None  # which is read in its stead
     dialect: Dialect
-    encoding: str = "utf-8"
-    notes: tuple[str, ...] = ()
+    encoding: str
+    notes: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    def read(self, offset: int, size: int) -> bytes:
+        if self.copy:
+            return self.copy.read(offset, size)
+        try:
+            with self.path.open("rb") as stream:
+                stream.seek(offset)
+                data = stream.read(size)
+            if _stamp(self.path) != self.stamp:
+                raise InputError(f"{self.name} changed while it was being read.")
+        except OSError as error:
+            raise InputError(f"Cannot read {self.path}: {error.strerror}.") from None
+        return data
 
 
 @dataclass(frozen=True)
@@ -48,15 +67,7 @@ class Chunk:
 
     def data(self) -> bytes:
         """As UTF-8 with line feeds."""
-        file = self.file
-        try:
-            with file.path.open("rb") as stream:
-                stream.seek(self.offset)
-                data = stream.read(self.n_bytes)
-            if _stamp(file.path) != file.stamp:
-                raise InputError(f"{file.name} changed while it was being read.")
-        except OSError as error:
-            raise InputError(f"Cannot read {file.path}: {error.strerror}.") from None
+        file, data = self.file, self.file.read(self.offset, self.n_bytes)
         if not data.isascii() or file.encoding.startswith("iso2022"):
             try:
                 data = data.decode(file.encoding).encode()
@@ -75,21 +86,24 @@ class Chunk:
         return replace(grid, cells=grid.cells.with_columns(lacking))
 
 
-def cut(path: Path, name: str, encoding: str | None, separator: str | None) -> list[Chunk]:
+def cut(
+    path: Path, copy: Scratch | None, encoding: str | None, separator: str | None
+) -> list[Chunk]:
     spans, offset, n_lines, notes = [], 0, 0, tuple[str, ...]()
-    with path.open("rb") as stream:
+    with nullcontext(copy.file) if copy else path.open("rb") as stream:
+        stream.seek(0)
         head = with_unix_lines(stream.read(HEAD_BYTES).removeprefix(b"\xef\xbb\xbf"))
         stamp, dialect = _stamp(path), find_dialect(head, separator)
         stream.seek(0)
         for data in _whole_rows(stream, dialect):
             if not offset or (encoding is None and not _is_ascii(data)):
-                text, found = decode(data, name, encoding)
+                text, found = decode(data, path.name, encoding)
                 if encoding is None and not _is_ascii(data):
                     encoding, notes = found, encoding_notes(text, found)
             count = count_lines(with_unix_lines(data))
             spans.append((offset, len(data), n_lines, count))
             offset, n_lines = offset + len(data), n_lines + count
-    file = TextFile(path, name, stamp, dialect, encoding or "utf-8", notes)
+    file = TextFile(path, stamp, copy, dialect, encoding or "utf-8", notes)
     return [Chunk(file, *span) for span in spans]
 
 
@@ -102,9 +116,8 @@ def _stamp(path: Path) -> tuple[int, int]:
     return status.st_size, status.st_mtime_ns
 
 
-def _whole_rows(stream: BinaryIO, dialect: Dialect) -> Iterator[bytes]:
-    # The first rows show the layout, so the first chunk is never a short one.
-    data = stream.read(max(CHUNK_BYTES, HEAD_BYTES))
+def _whole_rows(stream: IO[bytes], dialect: Dialect) -> Iterator[bytes]:
+    data = stream.read(CHUNK_BYTES)
     while more := stream.read(CHUNK_BYTES):
         end = _end_of_rows(data, dialect) if more.strip(b"\r\n\x1a") else 0
         if not end and len(data) > 4 * MAX_CELL_CHARACTERS:

@@ -2,10 +2,6 @@
 
 import codecs
 import gzip
-import shutil
-import tempfile
-import weakref
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +12,7 @@ from coterie.io.encoding import not_text
 from coterie.io.read import GZIP_START, file_kind, gzip_errors
 from coterie.io.streams.cutting import CHUNK_BYTES, cut
 from coterie.io.streams.parquet import parquet_stream
+from coterie.io.streams.spill import Scratch
 from coterie.io.streams.stream import Stream
 from coterie.io.streams.text import text_stream
 from coterie.io.table import Reading
@@ -48,18 +45,13 @@ def open_stream(
             if not stream.read(1):
                 return None
         wide = _wide_encoding(start, reading.encoding)
-        if not (is_packed or wide):
-            return _text_stream(path, path, reading, rng)
-        return _copied_stream(path, opener, wide, reading, rng) if may_copy else None
+        if (is_packed or wide) and not may_copy:
+            return None
+        copy = _copied(path, opener, wide) if is_packed or wide else None
+        chunks = cut(path, copy, "utf-8" if wide else reading.encoding, reading.separator)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _text_stream(
-    path: Path, copy: Path, reading: Reading, rng: np.random.Generator
-) -> Stream | None:
-    stream = text_stream(cut(copy, path.name, reading.encoding, reading.separator), reading, rng)
-    return stream and replace(stream, drawn=replace(stream.drawn, path=path))
+    return text_stream(chunks, reading, rng)
 
 
 def _wide_encoding(start: bytes, given: str | None) -> str | None:
@@ -72,28 +64,13 @@ def _wide_encoding(start: bytes, given: str | None) -> str | None:
         return None  # The reader will say so.
 
 
-def _copied_stream(
-    path: Path, opener: Any, wide: str | None, reading: Reading, rng: np.random.Generator
-) -> Stream | None:
-    folder = tempfile.TemporaryDirectory(prefix="coterie-", ignore_cleanup_errors=True)
-    copy, stream = Path(folder.name, "text"), None
+def _copied(path: Path, opener: Any, wide: str | None) -> Scratch:
+    copy = Scratch()
+    source = opener(path, "rt", encoding=wide, newline="") if wide else opener(path, "rb")
     try:
-        source = opener(path, "rt", encoding=wide, newline="") if wide else opener(path, "rb")
-        target: Any = copy.open("w", encoding="utf-8", newline="") if wide else copy.open("wb")
-        with gzip_errors(path.name), source, target:
-            shutil.copyfileobj(source, target, CHUNK_BYTES)
-        reading = replace(reading, encoding="utf-8") if wide else reading
-        stream = _text_stream(path, copy, reading, rng)
+        with gzip_errors(path.name), source:
+            while block := source.read(CHUNK_BYTES):
+                copy.append(block.encode() if wide else block)
     except UnicodeError:
         raise not_text(path.name, wide) from None
-    except OSError as error:
-        raise InputError(
-            f"Cannot unpack {path.name} in {copy.parents[1]}: {error.strerror}. "
-            "Name another folder in TMPDIR."
-        ) from None
-    finally:
-        if stream is None:
-            folder.cleanup()
-        else:
-            weakref.finalize(stream.blocks[0], folder.cleanup)
-    return stream
+    return copy

@@ -182,7 +182,15 @@ def test_demo(tmp_path):
     assert len(read_csv(tmp_path / "demo.csv")) == 600
 
 
-def test_compiling_is_announced_once(capsys):
+def test_a_moment_of_compiling_is_not_announced(capsys, monkeypatch):
+    monkeypatch.setattr("coterie.cli.progress.NOTICEABLE_SECONDS", 600)
+    with working("Working"):
+        assert numba.njit(lambda: 1)() == 1
+    assert tuple(capsys.readouterr()) == ("", "")
+
+
+def test_compiling_is_announced_once(capsys, monkeypatch):
+    monkeypatch.setattr("coterie.cli.progress.NOTICEABLE_SECONDS", 1e-6)
     kernels = [numba.njit(lambda: 1), numba.njit(lambda: 2)]
     for expected in (COMPILING + "\n", ""):
         with working("Working"):

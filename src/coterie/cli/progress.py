@@ -1,6 +1,7 @@
 """What a command shows on standard error while it works."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,11 +13,12 @@ from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeEl
 from coterie.parallel import reporting_to
 from coterie.tables import progress
 
-COMPILING = "Compiling for this machine, which happens once. Later runs start faster."
+COMPILING = "Compiling the code that this table needs. It is kept, so later runs start faster."
+NOTICEABLE_SECONDS = 3.0  # Another kind of table may need a little more, which takes less.
 
 
 class Bar(event.Listener, progress.Progress):
-    """One line for the current step, and a word when Numba starts to compile."""
+    """One line for the current step, and a word once Numba has compiled for a while."""
 
     def __init__(self, message: str) -> None:
         self.display = Progress(
@@ -29,6 +31,7 @@ class Bar(event.Listener, progress.Progress):
         )
         self.display.add_task(message, total=None)
         self._task, self._announced = self.display.tasks[0], False
+        self._depth, self._since, self._compiled = 0, 0.0, 0.0
 
     def step(self, message: str) -> None:
         self._task.description, self._task.total = message, None
@@ -38,12 +41,19 @@ class Bar(event.Listener, progress.Progress):
         self._task.completed, self._task.total = begun, total if begun + 1 < total else None
 
     def on_start(self, _: Any) -> None:
-        if not self._announced:
-            self._announced = True
-            self.display.console.print(COMPILING, soft_wrap=True)
+        self._count_time(1)
 
     def on_end(self, _: Any) -> None:
-        pass
+        self._count_time(-1)
+
+    def _count_time(self, change: int) -> None:
+        """A kernel's steps compile within it. Numba's lock lets only one thread come here."""
+        now = time.monotonic()
+        self._compiled += (now - self._since) * (self._depth > 0)
+        self._depth, self._since = self._depth + change, now
+        if not self._announced and self._compiled >= NOTICEABLE_SECONDS:
+            self._announced = True
+            self.display.console.print(COMPILING, soft_wrap=True)
 
 
 @contextmanager

@@ -40,6 +40,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def subroutine(function: Function) -> Function:
+    """Compile a long step of a kernel, which makes no array. Python cannot call it.
+
+    Without wrappers and reference counts it compiles in about half the time.
+    """
+    return cast(Function, numba.njit(**_INLINED | {"forceinline": False, "_nrt": False})(function))
+
+
 def inlined(function: Function) -> Function:
     """Compile a small step into the kernels that call it. Python cannot call it."""
     return cast(Function, numba.njit(**_INLINED)(function))

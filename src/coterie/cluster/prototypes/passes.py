@@ -10,7 +10,7 @@ import numpy as np
 from coterie.cluster.prototypes.moments import GAPS, MASS, OBJECTIVE, SIZE, Prototypes
 from coterie.cluster.prototypes.rules import Rule, share
 from coterie.core.arrays import Floats, Ints
-from coterie.core.jit import kernel
+from coterie.core.jit import kernel, subroutine
 from coterie.distances.folds import Squares, fill_totals
 
 DISTANCES = -1  # in place of a rule: stop at the distances
@@ -73,7 +73,7 @@ def run_pass(
             _record_leaders(shares, distances, prototypes.costs, spare, tile * width, out)
 
 
-@kernel
+@subroutine
 def _fill_distances(
     tile: Floats, prototypes: Prototypes, gaps: Floats, spare: Floats, out: Floats
 ) -> None:
@@ -139,7 +139,7 @@ def add_sums(
             _add_products(tile, centers[k], pull, gaps, row[GAPS + features :])
 
 
-@kernel
+@subroutine
 def _add_products(tile: Floats, center: Floats, pull: Floats, gaps: Floats, out: Floats) -> None:
     """Add to the flat scatter `out`, in blocks of 2 by 4 cells that share their loads."""
     (features, width), last = tile.shape, len(tile) - 1
@@ -167,7 +167,7 @@ def _add_products(tile: Floats, center: Floats, pull: Floats, gaps: Floats, out:
                     out[b * features + a] = out[a * features + b]
 
 
-@kernel
+@subroutine
 def _record_rows(shares: Floats, terms: Floats, first_row: int, out: PassBuffers) -> None:
     count, width = shares.shape
     for j in range(min(width, len(out.shares) - first_row)):
@@ -177,7 +177,7 @@ def _record_rows(shares: Floats, terms: Floats, first_row: int, out: PassBuffers
         out.terms[first_row + j] = terms[j]
 
 
-@kernel
+@subroutine
 def _record_leaders(
     shares: Floats,
     distances: Floats,

@@ -9,7 +9,7 @@ import numpy as np
 
 from coterie.core.arrays import Floats
 from coterie.core.fastmath import exp, log, power
-from coterie.core.jit import kernel
+from coterie.core.jit import kernel, subroutine
 
 NEAREST, POSTERIOR, FUZZY, COMPETING = range(4)  # saved models hold these numbers
 _OUT_OF_REACH = 40.0  # in nats: a share this much smaller than another is lost in rounding
@@ -48,7 +48,7 @@ def share(
         _posterior(rule.kind == NEAREST, shares, pulls, spare)
 
 
-@kernel
+@subroutine
 def _posterior(hard: bool, shares: Floats, pulls: Floats, spare: Floats) -> None:
     """The distances are minus twice the log densities."""
     count, width = shares.shape
@@ -79,7 +79,7 @@ def _posterior(hard: bool, shares: Floats, pulls: Floats, spare: Floats) -> None
             shares[k, j] = pulls[k, j] = shares[k, j] * total[j]
 
 
-@kernel
+@subroutine
 def _fuzzy(m: float, shares: Floats, pulls: Floats, spare: Floats) -> None:
     """With r = least / distance, p = 1 / (m - 1) and s = sum of r^p: u = r^p / s.
 
@@ -114,7 +114,7 @@ def _fuzzy(m: float, shares: Floats, pulls: Floats, spare: Floats) -> None:
             shares[k, j] *= total[j]
 
 
-@kernel
+@subroutine
 def _compete(
     distances: Floats, costs: Floats, shares: Floats, pulls: Floats, spare: Floats
 ) -> None:

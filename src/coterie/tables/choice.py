@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # loads each of its parts, which are slow to import, on first use
 
 from coterie.cluster.assigners.nearest_rows import NearestRows
 from coterie.cluster.sampling.spread import spread_rows
@@ -68,7 +68,7 @@ def fit_like(
         fit = fitted(_without_jitter(prepared), True)
     shared = np.zeros((fit.result.n_clusters, len(present)))
     np.add.at(shared, (fit.labels[known], start), 1)
-    numbers = present[linear_sum_assignment(shared, maximize=True)[1]]
+    numbers = present[scipy.optimize.linear_sum_assignment(shared, maximize=True)[1]]
     return replace(
         fit,
         result=replace(fit.result.renumbered(numbers), n_clusters=model.n_clusters),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy  # loads each of its parts, which are slow to import, on first use
 
 from coterie.cluster.assigners.composed import Composed
 from coterie.cluster.assigners.flagged import OutlierFlagging
@@ -41,13 +41,17 @@ class NoveltyCheck:
         outliers = fit.result.outliers
         usual = None if outliers is None or outliers.all() else np.flatnonzero(~outliers)
         rows = np.unique(fit.matrix[spread_rows(fit.matrix, _LANDMARKS, usual)], axis=0)
-        spacing = KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
+        spacing = (
+            scipy.spatial.KDTree(rows).query(rows, k=2)[0][:, 1] if len(rows) > 1 else np.zeros(1)
+        )
         # Twice the widest usual spacing, and never under one deviation of a column.
         return cls(np.vstack([rows, centres]), max(1.0, 2 * float(np.quantile(spacing, 0.98))))
 
     def excludes(self, matrix: Floats) -> Bools:
         near = partial(
-            KDTree(self.landmarks).query, distance_upper_bound=self.reach, workers=thread_count()
+            scipy.spatial.KDTree(self.landmarks).query,
+            distance_upper_bound=self.reach,
+            workers=thread_count(),
         )
         # Any landmark within reach will do, and a rough search finds one for nearly every row.
         far = np.isinf(near(matrix, eps=_ROUGH)[0])

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # loads each of its parts, which are slow to import, on first use
 
 from coterie.cluster.affinity.similar import MostSimilar
 from coterie.cluster.assignment import Assigner, NearestCenter
@@ -32,7 +32,9 @@ class Problem:
             distinct = distinct_rows(X, weights)
             rows = X[distinct.first]
             if callable(metric):
-                return cls(distinct, Called(partial(cdist, metric=metric), rows))
+                return cls(
+                    distinct, Called(partial(scipy.spatial.distance.cdist, metric=metric), rows)
+                )
             return cls(distinct, WeightedSum.fit(rows, metric, p, distinct.weights))
         distinct, points = distinct_points(X, metric, p, weights)
         if isinstance(points, MatrixRows):

@@ -162,7 +162,8 @@ def first(scratch, given):
     cache = {"NUMBA_CACHE_DIR": str(scratch / "cache")}
     files = [customers(scratch / f"{i}.csv", n, i) for i, n in enumerate([3000, 400, 30_000])]
     cold, warm = (coterie("fit", files[0], "-o", scratch / "out.csv", **cache) for _ in range(2))
-    row("The first run", cold, "", f"{seconds(cold.wall - warm.wall)} longer", "Under 15 s")
+    longer = f"{seconds(cold.wall - warm.wall)} longer ({seconds(cold.cpu - warm.cpu)} of CPU)"
+    row("The first run", cold, "", longer, "Under 15 s")
     notices = sum("Compiling" in coterie("fit", file, **cache).messages for file in files[1:])
     row("Two other files", "", "", f"{notices} notices of compiling", "")
 

@@ -119,7 +119,7 @@ def with_latest_dates(stream: Stream, preparation: Preparation) -> Stream:
             table: Table, reader: DaysBefore = reader, column: str = column
         ) -> tuple[float, int]:
             ages = np.nan_to_num(reader.read(table, column).values)
-            return float(ages.min()), int(table.numbers(ages.argmin(keepdims=True))[0]) - 1
+            return float(ages.min()), int(table.numbers(np.array([ages.argmin()]))[0]) - 1
 
         age, position = min(stream.map(youngest))
         if age < 0:

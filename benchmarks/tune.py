@@ -20,10 +20,10 @@ from coterie import TablePreparer
 from coterie.cluster.auto import weights
 from coterie.cluster.auto.candidates import Sizes
 from coterie.cluster.auto.high_dim import build_panel, first_top
-from coterie.cluster.auto.measures import agreements
 from coterie.cluster.auto.ranker import STEADYING
 from coterie.cluster.auto.search import Search
 from coterie.cluster.sampling.distinct import distinct_rows
+from coterie.metrics.agreements import agreements
 
 TEMPERATURE, RIDGE, FOLDS = 0.05, 0.5, 6
 IMPORTANCE = {"numeric": 1, "mixed": 1, "embeddings": 2, "words": 1, "subsets": 0.5, "made": 0.4}

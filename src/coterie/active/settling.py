@@ -7,7 +7,7 @@ import numpy as np
 from coterie.active.answers import Said
 from coterie.cluster.assignment import compacted
 from coterie.cluster.auto.learning.hinted import Hinted
-from coterie.cluster.auto.measures import agreements
+from coterie.metrics.agreements import agreements
 
 STEADY_ANSWERS, STEADY = 25, 0.95  # so many answers have left the groups this alike, as an ARI
 FORESEEN_ANSWERS = 4

@@ -4,8 +4,6 @@ Above three dimensions, densities and likelihoods say little about the number of
 graph of nearest neighbours still does. benchmarks/named.py scores the methods that use it.
 """
 
-from itertools import combinations
-
 import numpy as np
 
 from coterie.cluster.assignment import compacted
@@ -19,7 +17,7 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import Coordinates, Metric
 from coterie.distances.folds import Squares
-from coterie.metrics import adjusted_rand_score
+from coterie.metrics.agreements import agreements
 from coterie.neighbors import NeighborIndex
 
 FEW_DIMENSIONS = 3
@@ -102,9 +100,7 @@ class Pilot:
         levels = [labels for labels in self._levels if labels.any()]
         if not levels:
             return np.zeros(len(self._X), np.int64)
-        agreement = np.eye(len(levels))
-        for i, j in combinations(range(len(levels)), 2):
-            agreement[i, j] = agreement[j, i] = adjusted_rand_score(levels[i], levels[j])
+        agreement = agreements(np.array(levels))
         links = self._neighbors[:, :_CUT_NEIGHBORS]
         scores = agreement.mean(axis=1) - [cut_share(links, labels) for labels in levels]
         return self._extended(levels[scores.argmax()])

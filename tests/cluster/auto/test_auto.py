@@ -5,12 +5,12 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from coterie import MSCAPC, AutoCluster, DensityPeaks, FuzzyCMeans
-from coterie.cluster.auto.measures import agreements
 from coterie.cluster.prototypes.mixture import Mixture, moments_of
 from coterie.cluster.prototypes.roots import inverse_roots, merged_log_volumes
 from coterie.cluster.prototypes.rules import POSTERIOR, Rule
 from coterie.cluster.prototypes.sweep import Tiles
 from coterie.cluster.structure.screening import screen
+from coterie.metrics.agreements import agreements
 
 
 def crossing_gaussians():

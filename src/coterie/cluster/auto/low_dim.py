@@ -9,7 +9,7 @@ from coterie.cluster.auto import candidates
 from coterie.cluster.auto.candidates import MOST_SEARCHED_CLUSTERS, Candidate, Sizes
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families.mixtures import Oval
-from coterie.cluster.auto.measures import agreements, mean_conductance, unparted_pairs
+from coterie.cluster.auto.measures import mean_conductance, unparted_pairs
 from coterie.cluster.peaks.cut import cut_at, is_beyond_doubt
 from coterie.cluster.prototypes.mixture import TIED, moments_of
 from coterie.cluster.structure.curves import is_one_curve
@@ -17,6 +17,7 @@ from coterie.cluster.structure.dependence import t_log_likelihood
 from coterie.cluster.structure.entropy_test import is_single_cloud
 from coterie.core.arrays import Ints
 from coterie.core.union_find import components
+from coterie.metrics.agreements import agreements
 from coterie.parallel import map_tasks
 
 PRIOR = 1  # rows of the common shape, for each dimension, that steady each group's own

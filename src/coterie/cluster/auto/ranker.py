@@ -13,7 +13,7 @@ from coterie.cluster.assignment import cluster_means, compacted
 from coterie.cluster.auto import weights
 from coterie.cluster.auto.candidates import Candidate
 from coterie.cluster.auto.data import SearchData
-from coterie.cluster.auto.measures import agreements, cut_shares
+from coterie.cluster.auto.measures import cut_shares
 from coterie.cluster.auto.space import Space
 from coterie.cluster.communities import link_counts
 from coterie.cluster.prototypes.mixture import TIED, Mixture, moments_of
@@ -22,6 +22,7 @@ from coterie.cluster.prototypes.roots import inverse_roots
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.variables import variable_numbers
 from coterie.core.arrays import Floats, Ints
+from coterie.metrics.agreements import agreements
 from coterie.parallel import map_tasks
 
 PRIOR = 3  # rows of the common shape, for each axis, that steady each group's own

@@ -6,9 +6,9 @@ import numpy as np
 
 from coterie.cluster.assignment import compacted
 from coterie.cluster.auto.data import threads_for
-from coterie.cluster.auto.measures import agreements
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Floats, Ints
+from coterie.metrics.agreements import agreements
 from coterie.parallel import map_tasks
 
 SHARE, REPEATS = 0.95, 3

@@ -4,12 +4,12 @@ import numpy as np
 
 from coterie.cluster.assignment import Assigner, compacted
 from coterie.cluster.auto.candidates import Candidate
-from coterie.cluster.auto.measures import agreements
 from coterie.cluster.auto.search import Search
 from coterie.cluster.result import ClusterResult
 from coterie.core.arrays import Ints
 from coterie.core.wording import InputError, listed
 from coterie.metrics import contingency_table
+from coterie.metrics.agreements import agreements
 
 MOST_ALTERNATIVES = 3
 ALIKE = 0.8  # the adjusted Rand index from which two groupings are much the same

@@ -9,7 +9,7 @@ import pytest
 from support.commands import run
 from support.tables import customers, same_partition
 
-from coterie import AutoCluster
+from coterie import AutoCluster, fit_table
 from coterie.core.wording import InputError
 from coterie.io.folder import Folder
 from coterie.parallel.distributed import DaskBlocks
@@ -89,3 +89,14 @@ def test_a_folder_of_csv_files_keeps_every_row(tmp_path):
     rows = pl.read_csv(tmp_path / "out.csv", schema_overrides={"id": pl.String})
     assert rows.select(frame.columns).equals(frame)
     assert same_partition(rows["cluster"], pl.int_range(1500, eager=True) % 3)
+
+
+def test_the_files_of_a_folder_count_days_from_one_date(tmp_path):
+    days = pl.Series([0, 1, 2, 3, 300, 301, 302, 303] * 10).sort()
+    old, new = (pl.DataFrame({"seen": (days + day).cast(pl.Date)}) for day in (19_000, 19_400))
+    fit_table(old, date="seen", clusters=2, save=tmp_path / "model")
+    (folder := tmp_path / "in").mkdir()
+    new[:40].write_parquet(folder / "1.parquet")
+    new[40:].write_parquet(folder / "2.parquet")
+    run("predict", tmp_path / "model", folder, "-o", tmp_path / "out.csv")
+    assert same_partition(pl.read_csv(tmp_path / "out.csv")["cluster"], days > 100)

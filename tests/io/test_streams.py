@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -126,3 +127,11 @@ def test_a_category_named_like_a_total_is_kept(tmp_path):
     frame = pl.DataFrame(VALUES, ["x", "y"]).with_columns(rating=pl.lit("Average"))
     frame.write_csv(path := tmp_path / "t.csv")
     assert read_table(path).n_rows == N
+
+
+def test_a_file_is_not_held_whole_without_the_memory(tmp_path, monkeypatch):
+    (path := tmp_path / "t.csv").write_bytes(FILES["plain"])
+    monkeypatch.setattr("coterie.io.limits._NEGLIGIBLE_BYTES", 0)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=100_000))
+    with pytest.raises(InputError, match="too large to hold whole"):
+        read_table(path)

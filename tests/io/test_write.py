@@ -6,6 +6,7 @@ import pytest
 from support.tables import HOSTILE, read_csv
 
 from coterie.core.wording import InputError
+from coterie.io.read import read_table
 from coterie.io.write import table_writer, write_files
 
 
@@ -55,3 +56,10 @@ def test_a_private_file_stays_private(tmp_path):
 def test_a_sheet_is_never_cut_short(tmp_path):
     with pytest.raises(InputError, match="a sheet holds 1,048,575 rows"):
         written(tmp_path / "t.xlsx", pl.select(x=pl.int_range(1_048_576)))
+
+
+def test_text_that_xml_cannot_hold_comes_back_from_a_sheet(tmp_path):
+    texts = ["a<b>&amp;", " lead", "bell\x07", "cr\r\nlf", "_x0041_", "{}", "=1+1", "😀"]
+    frame, path = pl.DataFrame({"text": texts, "n": range(len(texts))}), tmp_path / "t.xlsx"
+    write_files([(path, table_writer(frame, path))], [])
+    assert read_table(path).frame["text"].to_list() == texts

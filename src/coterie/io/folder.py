@@ -55,6 +55,7 @@ class Piece:
     stretch: _Stretch
     start: int
     index: int
+    n_whole: int
     keys: list[pl.Series]
 
     @property
@@ -66,7 +67,7 @@ class Piece:
         if table.frame.height != self.n_rows:
             raise InputError(f"{self.name} changed while it was being read.")
         keys = [key.new_from_index(0, self.n_rows) for key in self.keys]
-        return replace(table, frame=table.frame.hstack(keys), name=self.name)
+        return replace(table, frame=table.frame.hstack(keys), name=self.name, n_whole=self.n_whole)
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,11 @@ class Folder:
         is_text = next(iter(files)).lower().endswith(_TEXT_ENDINGS)
         stretches, blank = (_text_contents if is_text else _parquet_contents)(files, reading)
         keys, pieces, start = _folder_keys(list(files), blank.frame.columns), list[Piece](), 0
+        n_whole = sum(one.n_rows for one in chain.from_iterable(stretches.values()))
         for at, name in enumerate(files):
             own = [key.slice(at, 1) for key in keys]
             for stretch in stretches[name]:
-                pieces.append(Piece(name, stretch, start, len(pieces), own))
+                pieces.append(Piece(name, stretch, start, len(pieces), n_whole, own))
                 start += stretch.n_rows
         if not pieces:
             raise NoRows(path.name)

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from pathlib import Path
@@ -26,6 +27,7 @@ from coterie.io.write import (
 )
 from coterie.tables.model import Model
 from coterie.tables.results import Results, Tally
+from coterie.tables.streams.placing import later_dates
 
 
 def check_folder_outputs(
@@ -84,8 +86,11 @@ class Draft:
 
 
 def place_folder(folder: Folder, model: Model, same_units: bool, draft: Draft) -> Tally:
+    dates = later_dates(model.preparation, lambda work: folder.map(lambda one: work(one.read())))
+    styles = {column: style for column, (style, _) in dates.items()}
+
     def place(piece: Piece) -> Tally:
-        draft.add(piece, results := model.place(piece.read(), same_units))
+        draft.add(piece, results := model.place(replace(piece.read(), styles=styles), same_units))
         return model.tally(results)
 
     return reduce(add, folder.map(place))

@@ -129,7 +129,9 @@ class _Survey:
         rows = np.flatnonzero(wanted)
         excerpt = Grid(compact(cells[rows]), grid.lines[rows], grid.widths[rows], grid.separator)
         is_regular = bool((grid.widths == self.width).all()) and not empty.any()
-        is_plain = is_regular and not dialect.padded and b'"' not in data and data[0] != 0xEF
+        # Polars would take these first bytes for a byte order mark, or for packed data.
+        is_bare = b'"' not in data and not data.startswith((b"\xef", b"x"))
+        is_plain = is_regular and is_bare and not dialect.padded
         gaps = np.flatnonzero(empty).astype(np.int32)
         gap_widths = grid.widths[gaps].astype(np.int32)
         return _Findings(cells.height, excerpt, rows, gaps, gap_widths, is_plain)

@@ -1,8 +1,8 @@
 """One pass that places every row of a stream, counts them, and keeps the result for writing."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -110,22 +110,28 @@ def predict_stream(
 
 def with_latest_dates(stream: Stream, preparation: Preparation) -> Stream:
     """Days count from the table's latest date. Any later than the known ones join the sample."""
+    if not (found := later_dates(preparation, stream.map)):
+        return stream
+    stream = stream.with_rows(np.array([position for _, position in found.values()]))
+    return replace(stream, styles={column: style for column, (style, _) in found.items()})
+
+
+def later_dates(
+    preparation: Preparation, over_blocks: Callable[[Callable[[Table], Any]], Iterable[Any]]
+) -> dict[str, tuple[NumberStyle, int]]:
+    """Each column of dates that runs past the fitted ones, with the position of its latest."""
+    found = {}
     for name, reader in _readers(preparation).items():
-        if not isinstance(reader, DaysBefore):
-            continue
-        column = stream.drawn.require(name)
+        if isinstance(reader, DaysBefore):
+            age, position, column = min(over_blocks(partial(_youngest, name, reader)))
+            if age < 0:
+                found[column] = NumberStyle(latest=reader.latest - age), position
+    return found
 
-        def youngest(
-            table: Table, reader: DaysBefore = reader, column: str = column
-        ) -> tuple[float, int]:
-            ages = np.nan_to_num(reader.read(table, column).values)
-            return float(ages.min()), int(table.numbers(np.array([ages.argmin()]))[0]) - 1
 
-        age, position = min(stream.map(youngest))
-        if age < 0:
-            styles = {**stream.styles, column: NumberStyle(latest=reader.latest - age)}
-            stream = replace(stream.with_rows(np.array([position])), styles=styles)
-    return stream
+def _youngest(name: str, reader: DaysBefore, table: Table) -> tuple[float, int, str]:
+    ages = np.nan_to_num(reader.read(table, column := table.require(name)).values)
+    return float(ages.min()), int(table.numbers(np.array([ages.argmin()]))[0]) - 1, column
 
 
 def _readers(preparation: Preparation) -> dict[str, Reader | None]:

@@ -39,7 +39,7 @@ plugins:
 nav:
   - index.md
   - Getting started: [analysts.md, scikit-learn.md, choosing.md]
-  - Files: [command-line.md, tables.md, surveys-and-logs.md, text.md, decisions.md, report.md, questions.md, saved-models.md, large-files.md, dask.md]
+  - Files: [command-line.md, tables.md, surveys-and-logs.md, text.md, decisions.md, report.md, explore.md, questions.md, saved-models.md, large-files.md, dask.md]
   - Methods: [auto.md, pilot.md, peaks.md, affinity.md, fuzzy.md, scores.md]
   - Reference: [api.md, limits.md, glossary.md]
   - Evidence: [benchmarks.md, papers.md]

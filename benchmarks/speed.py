@@ -119,11 +119,8 @@ def questions(_):
 
 
 def question_page(_):
-    from coterie.io.read import read_table
-    from coterie.preprocess.prepare import prepare
-    from coterie.tables.conversation import Conversation
-    from coterie.tables.settings import Settings
-    from coterie.web import listen
+    from coterie.pipeline import FitOptions
+    from coterie.web import Exploration, listen
 
     notes = []
     for features in (2, 8):
@@ -132,8 +129,9 @@ def question_page(_):
             table = Path(folder) / "table.csv"
             pl.DataFrame(X, orient="row").write_csv(table)
             first = best_time(lambda table=table: coterie.fit_table(table))
-            talk = Conversation(prepare(read_table(table)), Settings(), Path(folder) / "hints.csv")
-            server, address = listen(talk)
+            options = FitOptions.of({"hints": Path(folder) / "hints.csv"})
+            exploration = Exploration(table, options, asking=True)
+            talk, (server, address) = exploration.conversation(), listen(exploration, asking=True)
             client, times = server.app.test_client(), []
             client.get(address)
             for _ in range(50):

@@ -9,8 +9,9 @@ PACKAGE = Path(__file__).parents[1] / "src" / "coterie"
 # Parts that share a line do not import each other. The longest name that matches a module counts.
 LAYERS = """
 cli
+web
 pipeline
-grouping web
+grouping
 report
 explain storage plot compare
 tables

@@ -1,23 +1,17 @@
 import os
 from http.client import HTTPConnection
-from threading import Thread
 from urllib.parse import urlsplit
 
 import numpy as np
 import polars as pl
 import pytest
 from playwright.sync_api import expect
-from support.browser import chromium
+from support.browser import PHONE
 from support.commands import refusal, run
 from support.tables import HOSTILE, customers, read_csv, save
 
-from coterie.io.read import read_table
-from coterie.preprocess.prepare import prepare
-from coterie.tables.conversation import Conversation
-from coterie.tables.settings import Settings
-from coterie.web import listen
+from coterie.web.downloads import DOWNLOADS
 
-PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 MARKUP = HOSTILE[1] + "{{7*7}}"
 
 
@@ -30,42 +24,13 @@ def table(tmp_path):
 
 
 @pytest.fixture
-def serve(hints):
-    servers = []
-
-    def start(table):
-        server, address = listen(Conversation(prepare(read_table(table)), Settings(), hints))
-        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        assert server.socket.getsockname()[0] == "127.0.0.1"
-        servers.append(server)
-        return address
-
-    yield start
-    for server in servers:
-        server.shutdown()
+def serve(start, hints):
+    return lambda table: start(table, asking=True, hints=hints)
 
 
 @pytest.fixture
 def address(serve, table):
     return serve(table)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser):
-    def open_page(address, **options):
-        page = browser.new_page(**options)
-        page.goto(address)
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
 
 
 def at(page, number):
@@ -132,8 +97,9 @@ def test_answer_undo_reload_and_download(browser, address, table, hints, tmp_pat
 
 def test_requests_need_the_token_and_the_host(address, hints):
     query, answer = "?" + urlsplit(address).query, "turn=0&reply=same"
-    for path in ("/", "/groups.csv", "/groups.xlsx", "/page.css", "/page.js", "/reply"):
-        body = answer if path == "/reply" else None
+    files = [f"/{name}" for name in (*DOWNLOADS, "page.css", "page.js")]
+    for path in ("/", *files, "/progress", "/reply", "/change"):
+        body = answer if path in ("/reply", "/change") else None
         for wrong in ("", "?token=", "?token=%C3%A9", query[:-1]):
             assert send(address, path + wrong, body).status == 403
         assert send(address, path + query, body, Host="other.example").status == 400

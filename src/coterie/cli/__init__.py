@@ -9,6 +9,7 @@ import click
 from coterie.cli.ask import ask
 from coterie.cli.compare import compare
 from coterie.cli.demo import demo
+from coterie.cli.explore import explore
 from coterie.cli.fit import fit
 from coterie.cli.predict import predict
 from coterie.core.wording import InputError, printable
@@ -37,7 +38,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[ask, compare, demo, fit, predict],
+    commands=[ask, compare, demo, explore, fit, predict],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="coterie")

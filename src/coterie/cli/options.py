@@ -53,6 +53,7 @@ report = click.option("--report", type=PATH, help="Write an HTML page that expla
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on the Parquet files with this Dask cluster."
 )
+port = click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="The page's port.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 clusters = click.option(
     "--clusters", type=click.IntRange(min=1), metavar="K", help="Make exactly K groups."

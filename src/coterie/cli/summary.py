@@ -51,6 +51,13 @@ def print_summary(summary: dict[str, Any]) -> None:
     section("Notes", summary["notes"])
 
 
+def print_sizes(sizes: list[int]) -> None:
+    grid(
+        ([f"Group {k}", counted(n, "row"), percent(n / sum(sizes))] for k, n in enumerate(sizes)),
+        right=[1, 2],
+    )
+
+
 def print_written(paths: Iterable[Path | None]) -> None:
     section("Wrote", map(str, filter(None, paths)))
 

@@ -7,7 +7,7 @@ from typing import Any
 from coterie.core.wording import InputError, printable, quoted, shortened_name
 from coterie.explain.contrast import MIDDLING
 from coterie.io.read import read_table
-from coterie.io.spelling import NAME_JOINT, as_text, loose_keys
+from coterie.io.spelling import FORMULA_START, NAME_JOINT, as_text, loose_keys
 from coterie.preprocess.columns import Column, Role
 from coterie.preprocess.encoders.base import Trait
 from coterie.preprocess.readers import Age, DaysBefore, Ranks
@@ -89,7 +89,8 @@ def read_names(given: Any) -> dict[int, str]:
         first, second = table.frame.columns[:2]
         numbers = table.find("cluster") or table.find("group") or first
         column = table.find("name") or table.find("cluster_name") or second
-        cells = zip(loose_keys(table.frame[numbers]), as_text(table.frame[column]), strict=True)
+        unguarded = as_text(table.frame[column]).str.replace(f"^'({FORMULA_START})", "$1")
+        cells = zip(loose_keys(table.frame[numbers]), unguarded, strict=True)
         lines = [(*pair, f"{table.name} {table.place(row)}") for row, pair in enumerate(cells)]
     names: dict[int, str] = {}
     for key, name, place in lines:

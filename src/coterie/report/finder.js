@@ -1,10 +1,8 @@
 // Looks rows up by name. Every name is put into the page as text, never as markup.
 (() => {
   const MOST_SHOWN = 20;
-  const rows = JSON.parse(document.getElementById("rows").textContent);
-  const [query, count, found] = ["query", "count", "found"].map((id) => document.getElementById(id));
   const fold = (text) => text.normalize("NFKC").toLowerCase().trim();
-  const keys = rows.names.map(fold);
+  let rows, keys, query, count, found;
   const group = (number) => `group ${number} (${rows.groupNames[number]})`;
 
   function facts(row) {
@@ -29,17 +27,25 @@
     return pointed;
   }
 
+  function pick(row) {
+    const detail = { row, name: rows.names[row], group: rows.groups[row], runnerUp: rows.runnersUp[row] };
+    document.dispatchEvent(new CustomEvent("picked", { detail }));
+  }
+
   function result(row) {
     const [item, button, name] = ["li", "button", "bdi"].map((tag) => document.createElement(tag));
     name.textContent = rows.names[row];
     button.type = "button";
     button.append(name, `: ${facts(row)}`);
-    button.addEventListener("click", () => show(row).scrollIntoView({ block: "nearest" }));
+    button.addEventListener("click", () => {
+      show(row).scrollIntoView({ block: "nearest" });
+      pick(row);
+    });
     item.append(button);
     return item;
   }
 
-  query.addEventListener("input", () => {
+  function search() {
     const wanted = fold(query.value);
     const exact = [];
     const partial = [];
@@ -53,14 +59,28 @@
     const more = all.length > MOST_SHOWN ? `; the first ${MOST_SHOWN} are shown` : "";
     const matches = all.length === 1 ? "1 row matches" : `${all.length.toLocaleString("en")} rows match`;
     count.textContent = wanted ? `${all.length ? matches : "No row matches"}${more}.` : "";
-  });
+  }
 
-  query.addEventListener("keydown", (event) => {
-    if (event.key === "Enter") found.querySelector("button")?.click();
-  });
+  // The live page draws the finder anew after each change, and the search goes on.
+  function start() {
+    if (!document.getElementById("finder")) return;
+    const wanted = query?.value ?? "";
+    rows = JSON.parse(document.getElementById("rows").textContent);
+    keys = rows.names.map(fold);
+    [query, count, found] = ["query", "count", "found"].map((id) => document.getElementById(id));
+    query.addEventListener("input", search);
+    query.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") found.querySelector("button")?.click();
+    });
+    query.value = wanted;
+    search();
+  }
 
-  document.addEventListener("pointed", (event) => {
-    const row = rows.names.indexOf(event.detail);
+  document.addEventListener("pointed", ({ detail }) => {
+    const row = rows ? rows.names.indexOf(detail.name) : -1;
     if (row >= 0) show(row);
+    if (row >= 0 && detail.isClick) pick(row);
   });
+  document.addEventListener("redrawn", start);
+  start();
 })();

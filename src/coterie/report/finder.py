@@ -30,6 +30,7 @@ def findable_rows(fit: Fit, drawn: Ints) -> dict[str, Any]:
         )
     return {
         "note": note,
+        "positions": rows,
         "rows": {
             "names": names,
             "groups": fit.labels[rows].tolist(),

@@ -8,9 +8,11 @@ function nameNearest(event) {
   if (distance(nearest) < 25) {
     const group = nearest.parentNode.dataset.group;
     document.getElementById("pointed").textContent = nearest.textContent + (group ? `, in group ${group}` : "");
-    map.dispatchEvent(new CustomEvent("pointed", { bubbles: true, detail: nearest.textContent }));
+    const detail = { name: nearest.textContent, isClick: event.type === "click" };
+    map.dispatchEvent(new CustomEvent("pointed", { bubbles: true, detail }));
   }
 }
 
 document.addEventListener("pointermove", nameNearest);
 document.addEventListener("pointerdown", nameNearest);
+document.addEventListener("click", nameNearest);

@@ -21,12 +21,11 @@ from coterie.tables.fit import Fit, fit_prepared
 from coterie.tables.model import Model
 from coterie.tables.settings import Settings
 
+GivenHints = WrittenHints | list[Hint] | None
 _START_ROWS = 10_000
 
 
-def fit_as_asked(
-    table: Table, overrides: Overrides, settings: Settings, hints: WrittenHints | None
-) -> Fit:
+def fit_as_asked(table: Table, overrides: Overrides, settings: Settings, hints: GivenHints) -> Fit:
     plain = replace(settings, alternative=None)
     prepared, fit = prepare_for(table, overrides, settings.for_trial)
     if hints is not None:
@@ -42,7 +41,7 @@ def fit_as_asked(
 
 
 def fit_like(
-    model: Model, table: Table, overrides: Overrides, settings: Settings, hints: WrittenHints | None
+    model: Model, table: Table, overrides: Overrides, settings: Settings, hints: GivenHints
 ) -> Fit:
     """A group that no row joins keeps its number free."""
     if settings.clusters is not None or settings.alternative is not None:
@@ -99,8 +98,10 @@ def _prepared_like(
     return prepared
 
 
-def _located(hints: WrittenHints | None, prepared: Prepared) -> list[Hint] | None:
-    return None if hints is None else hints.located(RowIds(prepared.table, prepared.id_column))
+def _located(hints: GivenHints, prepared: Prepared) -> list[Hint] | None:
+    if not isinstance(hints, WrittenHints):
+        return hints
+    return hints.located(RowIds(prepared.table, prepared.id_column))
 
 
 def _without_jitter(prepared: Prepared) -> Prepared:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from coterie.active.session import ActiveSession
-from coterie.cluster.assignment import cluster_means, renumbered
+from coterie.cluster.assignment import renumbered
 from coterie.core.wording import InputError, counted
 from coterie.io.hints import RELATIONS, Hint
 from coterie.io.hints.file import HintsFile
@@ -14,7 +14,7 @@ from coterie.io.ids import RowIds
 from coterie.preprocess.prepare import Prepared
 from coterie.tables.fit import Fit, hint_pairs, in_users_terms, numbered_as_shown, usable_rows
 from coterie.tables.grouped import GroupedTable
-from coterie.tables.numbering import NumberedGroups, following, what_changed
+from coterie.tables.numbering import NumberedGroups, following, middle_rows, what_changed
 from coterie.tables.results import Results
 from coterie.tables.settings import Settings
 
@@ -35,13 +35,19 @@ class Conversation:
     """
 
     def __init__(
-        self, prepared: Prepared, settings: Settings, path: Path, strategy: str = "explore"
+        self,
+        prepared: Prepared,
+        settings: Settings,
+        hints: Path | HintsFile,
+        strategy: str = "explore",
+        given: list[Hint] | None = None,
     ) -> None:
-        self.prepared, self.path, self.turn, self.problem = prepared, path, 0, ""
+        """`given` has this run's answers so far, and is kept up to date."""
         self._ids, self._settings = RowIds(prepared.table, prepared.id_column), settings
         self.rows, self.matrix = usable_rows(prepared, settings)
-        self._given: list[Hint] = []
-        self._file = HintsFile(path, self._ids)
+        self._given = [] if given is None else given
+        self.file = HintsFile(hints, self._ids) if isinstance(hints, Path) else hints
+        self.prepared, self.path, self.turn, self.problem = prepared, self.file.path, 0, ""
         with in_users_terms(None, self._ids, self.rows):
             self._session = ActiveSession(
                 self.matrix,
@@ -52,7 +58,7 @@ class Conversation:
                 random_state=settings.seed or 0,
                 n_jobs=settings.jobs,
             )
-        self._tell(self._file.hints)
+        self._tell(self.file.hints)
         self._earlier = [self._as_filed()]
 
     @property
@@ -66,15 +72,15 @@ class Conversation:
 
     @property
     def n_answers(self) -> int:
-        return len(self._file.hints)
+        return len(self.file.hints)
 
     @property
     def can_undo(self) -> bool:
-        return self._file.n_added > 0 and not self.problem
+        return self.file.n_added > 0 and not self.problem
 
     @property
     def lost(self) -> list[Hint]:
-        filed = {frozenset(hint[:2]) for hint in self._file.hints}
+        filed = {frozenset(hint[:2]) for hint in self.file.hints}
         return [hint for hint in self._given if frozenset(hint[:2]) not in filed]
 
     @property
@@ -86,7 +92,7 @@ class Conversation:
         return self._status(self._exact())
 
     def lost_lines(self) -> list[str]:
-        return [", ".join([*self._ids.unique([h.a, h.b]), h.relation]) for h in self.lost]
+        return list(map(self.file.worded, self.lost))
 
     def _status(self, groups: NumberedGroups) -> str:
         firm = (answer for answer in self._session.answers_ if answer.together is not None)
@@ -113,7 +119,7 @@ class Conversation:
         self.refresh()
         if self.problem:
             raise InputError(self.problem)
-        result = numbered_as_shown(self._session.result_, self._file.hints, self.rows)
+        result = numbered_as_shown(self._session.result_, self.file.hints, self.rows)
         return Fit(self.prepared, self._settings, result, self.matrix, self.rows, None)
 
     @property
@@ -123,14 +129,14 @@ class Conversation:
     def refresh(self) -> bool:
         """Read the file again if another program has changed it, and say whether it had."""
         try:
-            if not self.problem and not self._file.was_edited():
+            if not self.problem and not self.file.was_edited():
                 return False
-            file = HintsFile(self.path, self._ids)
+            file = self.file.read_again()
             self._tell(file.hints)
         except InputError as error:
             self.problem = str(error)
         else:
-            self._file, self.problem = file, ""
+            self.file, self.problem = file, ""
             self._earlier = [self._as_filed()]
         self.turn += 1
         return True
@@ -153,11 +159,13 @@ class Conversation:
         if not self.can_undo:
             advice = f"To take back an earlier one, remove its line from {self.path.name}."
             return Notice(f"There is no answer of this run to undo. {advice}", failed=True)
-        hint = self._file.remove_last()
-        self._given = [one for one in self._given if one[:2] != hint[:2]]
+        hint = self.file.remove_last()
+        self._given[:] = [one for one in self._given if one[:2] != hint[:2]]
         self._session.undo()
         self.turn += 1
-        change = what_changed(self._earlier.pop(), self.groups)
+        before = self._earlier.pop()
+        self._earlier = self._earlier or [self._as_filed()]
+        change = what_changed(before, self.groups)
         return Notice(f"Took back the answer on {self._named(hint)}. {change}")
 
     def restore(self) -> Notice:
@@ -176,7 +184,7 @@ class Conversation:
 
     def forget(self) -> Notice:
         lost = self.lost
-        self._given = [hint for hint in self._given if hint not in lost]
+        self._given[:] = [hint for hint in self._given if hint not in lost]
         return Notice(f"Left out {counted(len(lost), 'answer')}.")
 
     def _add(self, hint: Hint) -> str:
@@ -185,10 +193,10 @@ class Conversation:
         before, by_size = self.groups, self._by_size()
         now = following(before, by_size)
         is_plain = not now.is_sample and np.array_equal(now.labels, by_size.labels)
-        if not is_plain or any(earlier.leaders for earlier in self._file.hints):
-            hint = hint._replace(leaders=self._leaders(now))
+        if not is_plain or any(earlier.leaders for earlier in self.file.hints):
+            hint = hint._replace(leaders=tuple(self.rows[middle_rows(self.matrix, now)].tolist()))
         try:
-            self._file.add(hint)
+            self.file.add(hint)
         except InputError:
             self._session.undo()
             raise
@@ -197,8 +205,7 @@ class Conversation:
         return what_changed(before, now)
 
     def _exact(self) -> NumberedGroups:
-        n_rows = len(self.rows)
-        return NumberedGroups(np.arange(n_rows), self._session.labels_, np.ones(n_rows), False)
+        return NumberedGroups.of_all(self._session.labels_)
 
     def _by_size(self) -> NumberedGroups:
         if len(self.rows) <= EXACT_ROWS:
@@ -210,16 +217,8 @@ class Conversation:
     def _as_filed(self) -> NumberedGroups:
         """Numbered as `coterie fit` would number them."""
         groups = self._by_size()
-        labels = numbered_as_shown(self._session.result_, self._file.hints, self.rows).labels
+        labels = numbered_as_shown(self._session.result_, self.file.hints, self.rows).labels
         return following(groups._replace(labels=labels[groups.rows]), groups)
-
-    def _leaders(self, groups: NumberedGroups) -> tuple[int, ...]:
-        """A table row from the middle of each group."""
-        rows = self.matrix[groups.rows]
-        gaps = np.abs(rows - cluster_means(rows, groups.labels)[groups.labels]).sum(axis=1)
-        order = np.lexsort((gaps, groups.labels))
-        firsts = order[np.unique(groups.labels[order], return_index=True)[1]]
-        return tuple(self.rows[groups.rows[firsts]].tolist())
 
     def _tell(self, hints: list[Hint]) -> None:
         hint_pairs(hints, self.rows, self._ids)  # refuses a hint on a row with no values

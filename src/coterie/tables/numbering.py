@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from coterie.cluster.assignment import cluster_means
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import counted
 
@@ -17,6 +18,10 @@ class NumberedGroups(NamedTuple):
     labels: Ints
     weights: Floats
     is_sample: bool
+
+    @classmethod
+    def of_all(cls, labels: Ints) -> "NumberedGroups":
+        return cls(np.arange(len(labels)), labels, np.ones(len(labels)), False)
 
     @property
     def sizes(self) -> Ints:
@@ -38,6 +43,14 @@ def following(before: NumberedGroups, now: NumberedGroups) -> NumberedGroups:
     shared = _flows(before, now)[: now.labels.max() + 1].T
     square = np.pad(shared, ((0, 0), (0, len(shared) - shared.shape[1])))
     return now.renamed(linear_sum_assignment(square, maximize=True)[1])
+
+
+def middle_rows(matrix: Floats, groups: NumberedGroups) -> Ints:
+    """A row of the matrix from the middle of each group."""
+    rows = matrix[groups.rows]
+    gaps = np.abs(rows - cluster_means(rows, groups.labels)[groups.labels]).sum(axis=1)
+    order = np.lexsort((gaps, groups.labels))
+    return groups.rows[order[np.unique(groups.labels[order], return_index=True)[1]]]
 
 
 def what_changed(before: NumberedGroups, now: NumberedGroups) -> str:

@@ -1,5 +1,6 @@
-"""The question page. It needs Flask, which the extra `coterie[web]` installs."""
+"""The page of `coterie explore` and `ask --web`. It needs Flask, from the extra `coterie[web]`."""
 
+from coterie.web.exploration import Exploration
 from coterie.web.server import listen
 
-__all__ = ["listen"]
+__all__ = ["Exploration", "listen"]

@@ -45,6 +45,10 @@ def check_hints_name(path: Path) -> None:
         )
 
 
+def _header(path: Path) -> bytes:
+    return (_SEPARATORS[path.suffix.lower()].join(COLUMNS) + "\n").encode()
+
+
 class HintsFile:
     """Reads the file, or makes one. `hints` holds its lines."""
 
@@ -53,9 +57,8 @@ class HintsFile:
         self.path, self._ids = path, ids
         self._versions = [self._on_disk()]
         if not self._versions[0].strip():
-            header = (_SEPARATORS[path.suffix.lower()].join(COLUMNS) + "\n").encode()
-            self._write(header)
-            self._versions = [header]
+            self._versions = [_header(path)]
+            self._write(self.data)
         self.hints = read_hints(path).located(ids)
         # A file that cannot take answers is refused before any is given.
         self._layouts = [self._layout()]
@@ -63,6 +66,16 @@ class HintsFile:
     @property
     def n_added(self) -> int:
         return len(self._versions) - 1
+
+    @property
+    def data(self) -> bytes:
+        return self._versions[-1]
+
+    def read_again(self, ids: RowIds | None = None) -> "HintsFile":
+        return HintsFile(self.path, ids or self._ids)
+
+    def worded(self, hint: Hint) -> str:
+        return ", ".join([*self._ids.unique([hint.a, hint.b]), hint.relation])
 
     def was_edited(self) -> bool:
         """Whether another program has changed the file since it was last read or written."""
@@ -137,3 +150,23 @@ class HintsFile:
             os.fsync(stream.fileno())
 
         write_files([(self.path, write)], [self._ids.table.path])
+
+
+class HeldHints(HintsFile):
+    """Stays in memory. `path` is only its name."""
+
+    def __init__(self, path: Path, ids: RowIds) -> None:
+        self.path, self._ids, self.hints, self._versions = path, ids, [], [_header(path)]
+        self._layouts = [self._layout()]
+
+    def read_again(self, ids: RowIds | None = None) -> HintsFile:
+        again = HeldHints(self.path, ids or self._ids)
+        for hint in self.hints:
+            again.add(hint)
+        return again
+
+    def _on_disk(self) -> bytes:
+        return self.data
+
+    def _write(self, data: bytes) -> None:
+        pass

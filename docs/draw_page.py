@@ -21,10 +21,11 @@ def main():
         server, address = listen(Exploration(table, FitOptions.of({"describe": ["channel"]})))
         Thread(target=server.serve_forever, daemon=True).start()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1100, "height": 1330})
+        page = browser.new_page(viewport={"width": 1100, "height": 1420})
         page.goto(address)
         page.fill("#query", "C0042")
         page.click("#found button")
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=PICTURE)
         server.shutdown()
 

@@ -206,12 +206,16 @@ class Exploration:
     def move(self, row: int, group: int) -> Notice:
         if reason := self.why_no_moves:
             raise InputError(reason)
-        refit = partial(self._fit, self.options)
-        added, fit, change = moved(self.grouping().fit, row, group, refit)
+        fit, options = self.grouping().fit, self.options
+        if options.settings.has_range:  # or the hint might change the size
+            one_size = replace(options.settings, clusters=fit.result.n_clusters)
+            options = replace(options, settings=one_size)
+        added, fit, change = moved(fit, row, group, partial(self._fit, options))
         for hint in added:
             self.hints.add(hint)
             self._given.append(hint)
         self._moves.append(added)
+        self.options = options
         self._adopt(self._grouping_of(fit), self.hints)
         return Notice(f"{fit.ids.shown(row)} is now in group {fit.labels[row]}. {change}")
 

@@ -15,6 +15,8 @@ from support.tables import customers, read_csv, save
 from werkzeug.serving import BaseWSGIServer
 
 import coterie
+from coterie.io.streams import opening
+from coterie.pipeline import FitOptions
 from coterie.web import exploration
 
 AWKWARD = '-it\'s <b>$(echo no)`echo no` "!x"; *'
@@ -173,8 +175,6 @@ def test_a_slow_step_shows_progress(start, visit, table, monkeypatch):
 
 
 def test_moves_in_a_cloud_keep_the_numbers_that_fit_gives(tmp_path, hints):
-    from coterie.pipeline import FitOptions
-
     table = save(tmp_path / "t.csv", pl.DataFrame(np.random.default_rng(0).random((120, 2))))
     explored = exploration.Exploration(table, FitOptions.of({"hints": hints, "clusters": 3}))
     for row in range(4):
@@ -183,6 +183,12 @@ def test_moves_in_a_cloud_keep_the_numbers_that_fit_gives(tmp_path, hints):
         again = coterie.fit_table(table, hints=hints, clusters=3).labels
         assert again[row] == group
         assert again.tolist() == explored.grouping().labels.tolist()
+
+
+def test_the_command_holds_a_long_file_whole_as_the_page_does(table, monkeypatch):
+    monkeypatch.setattr(opening, "STREAMED_BYTES", 1000)
+    command = exploration.Exploration(table, FitOptions.of({})).command({})
+    assert command.text.endswith(f"--hints {command.needs['hints']}")
 
 
 def test_the_command_writes_its_outputs_at_the_end_and_never_over_an_input(table, monkeypatch):

@@ -16,6 +16,7 @@ from coterie.io.hints import Hint, read_hints
 from coterie.io.hints.file import HeldHints, HintsFile, check_hints_name
 from coterie.io.ids import RowIds
 from coterie.io.read import read_table
+from coterie.io.streams.opening import open_stream
 from coterie.io.write import check_format, check_outputs
 from coterie.pipeline import FitOptions
 from coterie.preprocess.overrides import Overrides
@@ -58,6 +59,7 @@ class Exploration:
             check_hints_name(options.hints)
         self.table = read_table(path, options.reading)
         check_format(options.outputs.rows, self.table.n_rows)
+        self._is_long = open_stream(path, options.reading) is not None
         self._like = options.like and load(options.like)
         self.names = GroupNames(options.names)
         self._conversation: Conversation | None = None
@@ -70,7 +72,7 @@ class Exploration:
         else:
             is_written = options.hints and options.hints.exists() and options.hints.stat().st_size
             written = read_hints(options.hints) if is_written else None
-            fit = self._fit(options, written if written and written.places else None)
+            fit = self._fit(options, written if written and written.places else self._no_hints())
             prepared, self._plain = fit.prepared, self._grouping_of(fit)
             if self.names.filed:
                 self._plain.named(self.names.filed)  # refuses a name for no group
@@ -173,10 +175,11 @@ class Exploration:
     def change(self, overrides: Overrides | None = None, **settings: Any) -> Notice:
         """Any change but to another alternative goes back to the first answer."""
         self.refresh()
+        settings.setdefault("alternative", None)
         options = replace(
             self.options,
             overrides=overrides or self.options.overrides,
-            settings=replace(self.options.settings, **{"alternative": None} | settings),
+            settings=replace(self.options.settings, **settings),
         )
         fit, file = self._fit(options, self._hints()), self.hints
         if fit.prepared.id_column != self._prepared.id_column:
@@ -236,7 +239,12 @@ class Exploration:
         return grouping
 
     def _hints(self, asking: bool = False) -> list[Hint] | None:
-        return list(self.hints.hints) if asking or self.hints.hints else None
+        return list(self.hints.hints) if asking or self.hints.hints else self._no_hints()
+
+    def _no_hints(self) -> list[Hint] | None:
+        """`coterie fit` takes a sample of a long file, unless it has `--hints`, if only empty."""
+        is_sampled = self._is_long and self.options.settings.method == "auto"
+        return [] if is_sampled and not self.options.overrides.per else None
 
     def _fit(self, options: FitOptions, hints: GivenHints) -> Fit:
         settings = _settings(options, hints is not None)

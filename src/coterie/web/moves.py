@@ -11,7 +11,6 @@ from coterie.io.hints import Hint
 from coterie.tables.fit import Fit, numbered_as_shown
 from coterie.tables.numbering import NumberedGroups, following, middle_rows, what_changed
 
-
 _FEW = 0.01  # of the rows
 
 

@@ -15,7 +15,6 @@ from support.tables import customers, read_csv, save
 from werkzeug.serving import BaseWSGIServer
 
 import coterie
-from coterie.io.streams import opening
 from coterie.pipeline import FitOptions
 from coterie.web import exploration
 
@@ -185,8 +184,8 @@ def test_moves_in_a_cloud_keep_the_numbers_that_fit_gives(tmp_path, hints):
         assert again.tolist() == explored.grouping().labels.tolist()
 
 
-def test_the_command_holds_a_long_file_whole_as_the_page_does(table, monkeypatch):
-    monkeypatch.setattr(opening, "STREAMED_BYTES", 1000)
+def test_the_command_holds_a_long_file_whole_as_the_page_does(tmp_path, short_streams):
+    table = save(tmp_path / "long.csv", customers(1000))
     command = exploration.Exploration(table, FitOptions.of({})).command({})
     assert command.text.endswith(f"--hints {command.needs['hints']}")
 

@@ -4,7 +4,7 @@ import hashlib
 
 import polars as pl
 
-from coterie.io.spelling import loose_keys
+from coterie.io.spelling import as_text, loose_keys
 
 
 def fingerprints(frame: pl.DataFrame) -> list[str]:
@@ -12,7 +12,9 @@ def fingerprints(frame: pl.DataFrame) -> list[str]:
 
     The leading letter keeps a spreadsheet from taking one for a number.
     """
-    rows = zip(*map(_cells, frame), strict=True)
+    # All columns at once: for the two rows of an answer, each call costs more than its work.
+    cells = _cells(pl.concat([as_text(column) for column in frame], rechunk=True))
+    rows = (cells[row :: frame.height] for row in range(frame.height))
     texts = ("\x1f".join(sorted(filter(None, row))) for row in rows)
     return ["r" + hashlib.blake2s(text.encode(), digest_size=5).hexdigest() for text in texts]
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from coterie.core.wording import printable
 from coterie.io.ids import RowIds
@@ -42,7 +43,8 @@ class Contrast:
 def contrast(prepared: Prepared, rows: list[int]) -> Contrast:
     """The columns keep their order. Of many, names, notes and those that differ most lead."""
     columns = [column for column in prepared.columns if column.name != prepared.id_column]
-    lines = [_line(prepared, column, rows) for column in columns]
+    pair = prepared.table.frame[rows]
+    lines = [_line(prepared, column, rows, pair[column.name]) for column in columns]
     ranked = sorted(
         range(len(lines)),
         key=lambda i: (columns[i].role not in (Role.TEXT, Role.ID), -lines[i].gap),
@@ -52,8 +54,8 @@ def contrast(prepared: Prepared, rows: list[int]) -> Contrast:
     return Contrast(names, *([lines[i] for i in sorted(part)] for part in parts))
 
 
-def _line(prepared: Prepared, column: Column, rows: list[int]) -> Line:
-    cells, gap = prepared.table.frame[column.name].gather(rows), 0.0
+def _line(prepared: Prepared, column: Column, rows: list[int], cells: pl.Series) -> Line:
+    gap = 0.0
     if numbers := prepared.features.numbers.get(column.name):
         encoder = prepared.preparation.encoder_of[column.name]
         gap = float(np.nan_to_num(np.ptp(encoder.standardized(column.name, numbers.values[rows]))))

@@ -12,7 +12,7 @@ from coterie.core.arrays import Floats, Ints
 WITNESSES = 300  # rows whose variance a question is to lower
 MARGIN_DISCOUNT = 2.0
 # A row that has only been told apart is asked about again while its group is in this much doubt.
-DOUBT, FOUNDER_DOUBT = 0.25, 0.001
+DOUBT, FOUNDER_DOUBT = 0.15, 0.001
 _TRIED = 20
 
 

@@ -66,7 +66,7 @@ def report(title, sets, stopping):
 
 def cross_validate_stopping(sessions):
     """The rule that settles most tables while it is wrong at most once in fifteen."""
-    rules, found = list(product((20, 25), (0.8, 0.9, 0.95))), []
+    rules, found = list(product((25, 30, 35), (0.95, 0.98))), []
     for settling.STEADY_ANSWERS, settling.STEADY in rules:
         found.append([first_advice(session)[1] for session in sessions])
     changed = np.array(found, float)

@@ -37,6 +37,9 @@ def no_groups(data):
     kinds = np.array([one.name.split("/")[0] for one in clouds])
     each = ", ".join(f"{kind} {single[kinds == kind].mean():.0%}" for kind in dict.fromkeys(kinds))
     print(f"One cloud is called one: {single.mean():.1%} ({each})")
+    rng = np.random.default_rng(0)
+    tiny = [rng.normal(size=(rng.integers(6, 50), rng.choice([2, 4, 8]))) for _ in range(300)]
+    print(f"Of 6 to 50 rows: {np.mean([AutoCluster().fit(X).n_clusters_ == 1 for X in tiny]):.1%}")
     tables = [generated.table(FRESH + seed) for seed in range(70)]
     missed = np.mean([AutoCluster().fit(one.X).n_clusters_ == 1 for one in tables])
     print(f"Overlapping groups are called one: {missed:.1%}")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from coterie.core.wording import InputError
 from coterie.explain.names import read_names
 from coterie.grouping import Grouping
 from coterie.io.hints import read_hints
@@ -35,6 +36,10 @@ class FitOptions:
         rest = dict(keywords)
         reading, overrides = take_options(Reading, rest), take_options(Overrides, rest)
         settings = take_options(Settings, rest)
+        if isinstance(settings.clusters, str):
+            raise InputError("`clusters` is a number, or a range such as (3, 6).")
+        if isinstance(rest.get("like"), Grouping):
+            raise InputError("`like` is a saved model. Save the grouping, and give its path.")
         outputs = Outputs.at(*(rest.pop(name, None) for name in ("output", "report", "save")))
         return cls(reading, overrides, settings, outputs, **rest)
 

@@ -123,7 +123,7 @@ def test_hints_that_a_table_keeps_anyway_change_nothing():
 def test_a_surprise_withdraws_the_advice_to_stop():
     session = answer(ActiveSession(BLOBS), BLOB, 8)
     assert not session.settled_
-    assert answer(session, BLOB, 20).settled_
+    assert answer(session, BLOB, 30).settled_
     i, j = session.ask()
     session.tell(i, j, BLOB[i] != BLOB[j])
     assert not session.settled_

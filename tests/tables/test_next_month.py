@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -99,3 +101,15 @@ def test_an_alternative_is_taken_and_saved(tmp_path):
     assert same_partition(coterie.load(tmp_path / "m").predict(X)["cluster"], taken.labels)
     with pytest.raises(ValueError, match="no alternative 4"):
         coterie.fit_table(X, alternative=4)
+
+
+def test_like_refuses_another_unit_and_speaks_of_a_new_group(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "model.coterie"
+    old = 30 + 12 * np.eye(3, 2)[np.arange(240) % 3] + rng.normal(size=(240, 2))
+    coterie.fit_table(pl.DataFrame(old, orient="row"), save=path)
+    with pytest.raises(ValueError, match=r"changed its unit.*fit without --like"):
+        coterie.fit_table(pl.DataFrame(old * [100, 1], orient="row"), like=path)
+    grown = np.vstack([old, 55 + rng.normal(size=(60, 2))])
+    summary = coterie.fit_table(pl.DataFrame(grown, orient="row"), like=path).summary
+    assert re.search("6[0-3] are unlike any that it saw", summary["explanation"])
+    assert summary["stability"] is None

@@ -9,7 +9,7 @@ from coterie.cluster.assignment import compacted
 from coterie.cluster.auto.learning.hinted import Hinted
 from coterie.metrics.agreements import agreements
 
-STEADY_ANSWERS, STEADY = 25, 0.95  # so many answers have left the groups this alike, as an ARI
+STEADY_ANSWERS, STEADY = 35, 0.95  # so many answers have left the groups this alike, as an ARI
 FORESEEN_ANSWERS = 4
 
 

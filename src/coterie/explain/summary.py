@@ -15,6 +15,7 @@ from coterie.explain.profile import Line
 from coterie.preprocess.columns import Column, Role
 from coterie.tables.fit import Fit
 
+_NEW_GROUP = 0.03  # of the rows
 FIRM, FAIRLY_FIRM = 0.9, 0.7  # benchmarks/verdicts.py measures how often the first holds
 _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
 _LEFT_OUT = {
@@ -95,7 +96,12 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
         ]
     if fit.kept is not None:
         sentences.append(f"{percent(fit.kept)} of the rows are where the saved model puts them.")
-    if stability is not None and n_groups > 1:
+    if fit.n_unfamiliar > _NEW_GROUP * len(fit.rows):
+        sentences.append(
+            f"{fit.n_unfamiliar:,} are unlike any that it saw, and may be a new group, which only "
+            "a fit without --like can find."
+        )
+    if stability is not None and n_groups > 1 and fit.settings.alternative is None:
         firmness = (
             "firm"
             if stability >= FIRM

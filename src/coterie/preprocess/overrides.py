@@ -44,6 +44,10 @@ class Overrides:
     def __post_init__(self) -> None:
         if self.scale not in SCALES:
             raise InputError(f"There is no scale {quoted(self.scale)}, only {listed(SCALES)}.")
+        if self.per is not None and _names(self.text):
+            raise InputError("--per cannot sum up texts. Give --text or --per, and not both.")
+        if not isinstance(self.weight, str | None):
+            raise InputError("`weight` is the name of a column. Put the weights in the table.")
         if self.location and len(set(_names(self.location))) != 2:
             raise InputError("--location takes two columns: the latitude, then the longitude.")
         if self.ordered and not isinstance(self.ordered, Mapping):

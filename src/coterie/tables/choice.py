@@ -13,12 +13,13 @@ from coterie.distances import as_points
 from coterie.io.hints import Hint, WrittenHints
 from coterie.io.ids import RowIds
 from coterie.io.table import Table
-from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale
+from coterie.preprocess.encoders.measurements import MeasurementEncoder, Scale, UnitChanged
 from coterie.preprocess.overrides import Overrides
 from coterie.preprocess.prepare import Prepared, prepare
 from coterie.tables.category_trial import prepare_for
 from coterie.tables.fit import Fit, fit_prepared
 from coterie.tables.model import Model
+from coterie.tables.results import UNFAMILIAR
 from coterie.tables.settings import Settings
 
 GivenHints = WrittenHints | list[Hint] | None
@@ -46,7 +47,10 @@ def fit_like(
     """A group that no row joins keeps its number free."""
     if settings.clusters is not None or settings.alternative is not None:
         raise InputError("--like keeps the model's groups, so give no --clusters or --alternative.")
-    placed = model.place(table, same_units=True)
+    try:
+        placed = model.place(table)
+    except UnitChanged as error:
+        raise InputError(f"{error.finding} Convert it, or fit without --like.") from None
     before = np.full(len(placed.features.usable), -1)
     before[placed.features.usable] = placed.assignment.labels
     prepared = _compressed_as_in(model, _prepared_like(model, table, overrides, settings))
@@ -70,7 +74,11 @@ def fit_like(
     numbers = present[scipy.optimize.linear_sum_assignment(shared, maximize=True)[1]]
     return replace(
         fit,
-        result=replace(fit.result.renumbered(numbers), n_clusters=model.n_clusters),
+        # Reruns would start from the same saved groups, and say nothing of a search.
+        result=replace(
+            fit.result.renumbered(numbers), n_clusters=model.n_clusters, measure_stability=None
+        ),
+        n_unfamiliar=len(placed.flags[UNFAMILIAR]),
         names=model.names,
         has_own_names=model.has_own_names,
         kept=float(np.mean(numbers[fit.labels[known]] == before[known])),

@@ -41,6 +41,7 @@ class Fit:
     names: tuple[str, ...] = ()  # by the groups' numbers; one that is missing or empty is made up
     has_own_names: bool = False  # whether the user gave any
     kept: float | None = None  # the share of rows in the group that an earlier model gave them
+    n_unfamiliar: int = 0  # the rows that are unlike any that model saw
 
     @property
     def is_continuum(self) -> bool:

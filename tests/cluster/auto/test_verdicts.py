@@ -48,6 +48,11 @@ def test_one_cloud_has_no_groups_and_no_stability(name, rng):
     assert grouping.summary["stability"] is None
 
 
+def test_a_few_rows_of_noise_are_seldom_groups(rng):
+    tables = [rng.normal(size=(n, 5)) for n in (8, 12, 20, 30, 40) * 8]
+    assert sum(AutoCluster().fit(X).n_clusters_ > 1 for X in tables) <= 4
+
+
 @pytest.mark.parametrize("columns", [10, 50])
 def test_one_column_with_a_gap_is_enough(columns, rng):
     y, X = np.arange(600) % 2, rng.normal(size=(600, columns))

@@ -19,7 +19,9 @@ from coterie.core.arrays import Floats
 
 TESTED_ROWS = 2000
 # What one cloud can gain from a mixture, in nats: by chance, and for each row by misfit.
-CHANCE, MISFIT = 2.5, 0.02
+CHANCE, MISFIT = 3.5, 0.02
+# And from one cut, which gains most by chance among few rows.
+LUCKY_SPLIT, ROWS_PER_NAT = 7.5, 12
 DECISIVE = 6.0  # nats, beyond which the tests stop
 _FEW_LEVELS = 30
 
@@ -48,7 +50,8 @@ def group_evidence(screening: Screening) -> float:
         principal = principal_scores(screening.smooth[:, ~screening.flags])
         allowance = CHANCE + MISFIT * len(principal)
         mixed = mixture_evidence(principal, allowance + DECISIVE) - allowance
-        evidence = max(evidence, mixed, split_evidence(principal) - CHANCE / 2)
+        lucky_split = max(1.0, LUCKY_SPLIT - len(principal) / ROWS_PER_NAT)
+        evidence = max(evidence, mixed, split_evidence(principal) - lucky_split)
     return float(evidence)
 
 

@@ -23,6 +23,17 @@ _REACH = 6.0
 _FEW_VALUES = 12
 
 
+class UnitChanged(InputError):
+    """New rows are on another scale than the fitted ones."""
+
+    @property
+    def finding(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return f"{self.finding} Convert it, or give --same-units if the values are right."
+
+
 @dataclass(frozen=True)
 class Scale:
     """`knee` is where compression sets in, and `step` is the grid of the values; 0 means none.
@@ -227,10 +238,9 @@ def _check_unit(table: Table, scale: Scale, numbers: Numbers) -> None:
         change = f"its values are around {new}, but were around {old}"
     else:
         return
-    raise InputError(
+    raise UnitChanged(
         f"Column {quoted(scale.name)} of {table.name} seems to have changed its unit: "
-        f"{change} when the groups were found. Convert it, or give --same-units if the "
-        "values are right."
+        f"{change} when the groups were found."
     )
 
 

@@ -139,7 +139,8 @@ def test_answers_and_names_go_to_their_files_and_into_every_download(start, visi
     rows = repeated(page)
     press(page, "#write")
     assert pl.read_csv(output).equals(rows)
-    assert pl.read_excel(download(page, "Workbook"))["cluster_name"].equals(rows["cluster_name"])
+    workbook = pl.read_excel(download(page, "Workbook"), engine="openpyxl")
+    assert workbook["cluster_name"].equals(rows["cluster_name"])
     assert coterie.load(download(page, "Model")).predict(table)["cluster"].equals(rows["cluster"])
     report = download(page, "Report").read_text("utf-8")
     assert "Regulars" in report

@@ -134,8 +134,9 @@ def _end_of_rows(data: bytes, dialect: Dialect) -> int:
     if b'"' not in data:
         return 1 + max(data.rfind(b"\n", 0, limit), data.rfind(b"\r", 0, limit))
     inner = rf"[^{re.escape(dialect.separator)}\r\n{' ' * dialect.padded}]"
-    quoted, stray = rf'(?<!{inner})"(?:[^"]++|"")*+"', rf'(?<={inner})"'
-    rows = re.compile(rf'(?:(?:[^"\r\n]++|{quoted}|{stray})*+(?:\r\n?|\n))*+'.encode())
+    # Atomic groups, since a possessive repeat of a group ends wrongly before Python 3.11.5.
+    quoted, stray = rf'(?<!{inner})"(?>(?:[^"]++|"")*)"', rf'(?<={inner})"'
+    rows = re.compile(rf'(?:(?>(?:[^"\r\n]++|{quoted}|{stray})*)(?>\r\n?|\n))*'.encode())
     found = rows.match(data, 0, limit)
     assert found is not None
     return found.end()

@@ -90,6 +90,9 @@ def auto(data):
         lambda: hdbscan(X),
         4,
     )
+
+
+def auto_on_the_suite(data):
     sets = suite(data)
     ours = best_time(lambda: [coterie.AutoCluster().fit(one.X) for one in sets])
     start = time.perf_counter()
@@ -169,7 +172,8 @@ def command_line(data):
 
 def main():
     parts = {
-        part.__name__: part for part in (peaks, fuzzy, auto, questions, question_page, command_line)
+        part.__name__: part
+        for part in (peaks, fuzzy, auto, auto_on_the_suite, questions, question_page, command_line)
     }
     arguments = parser(__doc__)
     arguments.add_argument("--only", choices=parts, nargs="+")

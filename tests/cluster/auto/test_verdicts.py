@@ -84,6 +84,13 @@ def test_clean_groups_are_counted_exactly(k, columns):
     assert AutoCluster().fit(X).n_clusters_ == k
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_that_are_flat_in_different_columns_stay_whole(seed):
+    y = np.arange(150) % 3
+    X = np.random.default_rng(seed).normal(80, 10, (150, 6)) * (np.arange(6) // 2 == y[:, None])
+    assert adjusted_rand_score(y, through_a_table(X).labels) == 1
+
+
 def test_hundreds_of_groups_are_found_beyond_the_first_sample():
     X, y = make_blobs(12_000, 8, centers=600, center_box=(-25, 25), random_state=0)
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) > 0.98

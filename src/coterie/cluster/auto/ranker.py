@@ -153,7 +153,8 @@ def _as_gaussians(space: Space, labels: Ints) -> dict[str, Floats]:
     for naming every row's group and for its parameters.
     """
     white, n = space.whitened, labels.shape[1]
-    kinds = Mixture(PRIOR * white.features, 0.02), Mixture(TIED, 0.005)
+    # The last suits groups that are flat in different columns, as in a pivot table.
+    kinds = Mixture(PRIOR * white.features, 0.02), Mixture(TIED, 0.005), Mixture(0.1, 0.005)
 
     def saved_and_cost(kind: Mixture, moments: Moments) -> tuple[float, float]:
         shares = moments.sizes / moments.sizes.sum()

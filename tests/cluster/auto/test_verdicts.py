@@ -78,6 +78,21 @@ def test_a_small_group_that_lies_apart_is_kept(columns, size, rng):
     assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
 
 
+def test_large_groups_are_not_merged_to_make_room_for_a_small_one(rng):
+    y = np.append(np.arange(800) % 2, np.full(15, 2))
+    X = np.array([0, 8, 40])[y, None] * np.eye(1, 5) + rng.normal(size=(len(y), 5))
+    labels = AutoCluster(n_clusters=2).fit_predict(X)
+    assert adjusted_rand_score(y[:800], labels[:800]) == 1
+
+
+def test_rows_that_differ_only_in_flags_make_no_small_groups(rng):
+    y = np.arange(600) % 2
+    measured = rng.normal(size=(600, 4)) + 8 * y[:, None]
+    measured[:40:2] = measured[0]
+    X = np.c_[measured, rng.integers(2, size=(600, 8))]
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
+
+
 @pytest.mark.parametrize(("k", "columns"), [(14, 8), (20, 30), (31, 12)])
 def test_clean_groups_are_counted_exactly(k, columns):
     X, _ = make_blobs(50 * k, columns, centers=k, random_state=k)

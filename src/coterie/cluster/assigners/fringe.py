@@ -32,6 +32,11 @@ class Fringe:
 
         return fill_rows((len(X),), look, np.int64)
 
+    def without_clusters(self) -> "Fringe":
+        """Their rows become outliers."""
+        cover = slice(self.n_clusters, None)
+        return Fringe(self.view, self.centers[cover], self.radii[cover], 0)
+
     def claim(self, X: Floats, placed: Assignment, first_label: int) -> Bools:
         """Move rows to the small clusters and doubt the outliers, in place. Gives the outliers."""
         places = self.locate(X)

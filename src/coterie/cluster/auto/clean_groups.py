@@ -35,11 +35,11 @@ def clean_groups(isolation: Isolation, body: Bools, best: Candidate, k: int | No
     neighbors = np.ascontiguousarray(isolation.knn.neighbors.rows[:, :_LINKS])
     labels = graph.lasting_groups()
     if isolation.knn.full_dimension > CURVED:  # then chance does not break the graph apart
-        links = np.stack([np.repeat(np.arange(len(body)), _LINKS), neighbors.ravel()], axis=1)
-        labels = max(labels, components(len(body), links), key=np.max)
+        links = np.stack([np.repeat(np.arange(len(labels)), _LINKS), neighbors.ravel()], axis=1)
+        labels = max(labels, components(len(labels), links), key=np.max)
     if not labels.any() or mean_conductance(neighbors, labels) > CLEAN:
         return None
-    labels = compacted(labels[body])
+    labels = compacted(labels[isolation.places[body]])
     if k not in (None, labels.max() + 1) or not labels.any():
         return None
     cells = np.zeros((best.n_clusters, labels.max() + 1))
@@ -53,7 +53,7 @@ def clean_groups(isolation: Isolation, body: Bools, best: Candidate, k: int | No
         return labels if is_finer or is_chopped or k else None
     if not is_curved:
         return None
-    rows = isolation.rows[body]
+    rows = isolation.rows[isolation.places[body]]
     pairs = unparted_pairs(rows, np.ones(len(rows)), nearest_others(rows, 2 * _LINKS), best.labels)
     pieces = components(best.n_clusters, pairs).max() + 1
     return labels if pieces <= min(cells.shape[1], best.n_clusters / 2) else None

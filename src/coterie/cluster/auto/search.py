@@ -48,10 +48,16 @@ class Search:
         rows = rows if embedded else rows.astype(np.float64, copy=False)
         selected = select_rows(rows, weights, k, rng, embedded)
         drawn, self._body, self.rare_clusters, self._isolation, self.fringe = selected
-        self.k = k and k - self.n_apart
         self.sample = drawn.rows[self._body]  # the searched rows, among the distinct ones
         searched, seed = rows[self.sample].astype(float, copy=False), int(rng.integers(1 << 62))
         self.data = SearchData(searched, drawn.weights[self._body], seed, scale, embedded)
+        self.k: int | None = None
+        if k and self.fringe and self.fringe.n_clusters:
+            # Large groups are not merged to make room for small ones.
+            room = k - len(self.rare_clusters.radii)
+            if self._rank()[0].n_clusters >= room:
+                self.fringe = self.fringe.without_clusters()
+        self.k = k and k - self.n_apart
         self.ranked = _without_repeats(self._rank())
         if self.k and (is_continuum or self._is_one_cloud()):
             self.ranked = _led_by(segments(self.data, self.k), self.ranked)

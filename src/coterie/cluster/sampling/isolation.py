@@ -12,6 +12,7 @@ from coterie.cluster.prototypes.moments import Prototypes
 from coterie.cluster.prototypes.seeding import spread_out
 from coterie.cluster.prototypes.sweep import Tiles
 from coterie.cluster.prototypes.transform import Transform, principal_axes, spreads
+from coterie.cluster.sampling.distinct import distinct_rows
 from coterie.cluster.sampling.rare_clusters import LEAST_ROWS
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.variables import dequantized
@@ -32,25 +33,36 @@ MARGIN = 1.5  # the body reaches this many times as far as the rows that were se
 _CELLS, _CELL_ROWS, _AXES, _TIGHTEST = 32, 2000, 16, 0.1
 
 
-class Isolation:
-    """Distinct rows (n_rows, n_columns), seen in a `view`, or else in `local_view`."""
+def _used_columns(X: Floats) -> Bools:
+    """Flags are left out beside measurements, or each rare combination would be a cluster."""
+    varies, flags = np.ptp(X, axis=0) > 0, two_valued(X)
+    return varies & ~(flags & (varies & ~flags).any())
 
-    def __init__(self, X: Floats, weights: Floats, view: Transform | None = None) -> None:
+
+class Isolation:
+    """Distinct rows (n_rows, n_columns), each of which is one of the `rows` seen in `view`.
+
+    `places` says which: rows that differ only in flags count as copies, and are no tight cluster.
+    """
+
+    def __init__(self, X: Floats, weights: Floats) -> None:
+        self.places: Ints = np.arange(len(X))
+        used = _used_columns(X)
+        if not used.all() and used.any():
+            seen = distinct_rows(np.ascontiguousarray(X[:, used]), weights)
+            if FEWEST_ROWS <= len(seen.first) < len(X):
+                X, weights, self.places = X[seen.first], seen.weights, seen.inverse
         self.weights, self._rng = weights, np.random.default_rng(0)
         self._drawn = draw(np.ones(len(X)), _CELL_ROWS, self._rng).rows
-        self.view = view or self._local_view(X[self._drawn])
+        self.view = self._local_view(X[self._drawn])
         self.rows = self.view(X)
         # On a grid, each sheet of rows would stand apart from the next.
-        self._smooth = self.rows if view else self.view(dequantized(X, self._rng))
+        self._smooth = self.view(dequantized(X, self._rng))
 
     def _local_view(self, X: Floats) -> Transform:
-        """Each column in units of its spread among nearby rows, which gaps do not inflate.
-
-        Flags are left out beside measurements, or each rare combination would be a cluster.
-        """
-        ones, flags = np.ones(len(X)), two_valued(X)
+        """Each column in units of its spread among nearby rows, which gaps do not inflate."""
+        ones, used = np.ones(len(X)), _used_columns(X)
         mean, deviations = spreads(X, ones)
-        used = (deviations > 0) & ~(flags & ((deviations > 0) & ~flags).any())
         standard = Transform(mean, np.where(deviations > 0, deviations, 1.0))
         rows = standard(dequantized(X, self._rng)) * used
         cells = self._parted_cells(rows, rows @ principal_axes(rows, ones, _AXES)[0].T)
@@ -92,7 +104,7 @@ class Isolation:
     @lazy
     def sparsest(self) -> Ints:
         """The rows, from the one whose neighbours are farthest."""
-        return np.argsort(-self.knn.lengths[:, -1], kind="stable")
+        return np.argsort(-self.knn.lengths[self.places, -1], kind="stable")
 
     def fringe(self, most_clusters: float) -> tuple[Fringe, Bools]:
         """The model, and which rows are in the body. Clusters are kept only up to a number."""
@@ -109,7 +121,7 @@ class Isolation:
         body = ~apart & ~self._outliers()
         cover, reach = self._cover(body)
         centers, radii = np.vstack([centers, cover]), np.append(radii, reach)
-        return replace(found, centers=centers, radii=radii), body
+        return replace(found, centers=centers, radii=radii), body[self.places]
 
     def _outliers(self) -> Bools:
         """By a local outlier factor (Breunig and colleagues, 2000), so sparse clusters stay."""

@@ -113,6 +113,10 @@ class Family(ABC):
     def refit(self, space: Space, core: Ints) -> Candidate:
         """The grouping of this kind that is reached from these labels of the core."""
 
+    @abstractmethod
+    def around(self, space: Space, core: Ints) -> Candidate:
+        """The grouping of this kind that describes these labels, with no further search."""
+
     def placer(self, candidate: Candidate) -> Placer:
         """What places new rows, and the view through which it sees them."""
         assert candidate.space is not None

@@ -130,6 +130,12 @@ class SearchData:
         return self._rotated(*views.unskewed(self.X[self.core], self._standard, self.flags))
 
     @lazy
+    def ranged(self) -> Space:
+        if self.shares_scale:
+            return self.principal
+        return self._rotated(*views.ranged(self.X[self.core], self._standard))
+
+    @lazy
     def half_whitened(self) -> Space:
         """Between the main view and its whitening: one strong factor counts for less."""
         main = self.principal

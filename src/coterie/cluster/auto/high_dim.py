@@ -11,6 +11,7 @@ from coterie.cluster.auto.candidates import (
     Sizes,
     headroom,
 )
+from coterie.cluster.auto.consensus import led_by_consensus
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families import FAMILIES
 from coterie.cluster.auto.measures import conductances
@@ -37,7 +38,7 @@ def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
             or top >= ceiling
             or best.n_clusters < _NEAR_THE_TOP * top
         ):
-            return _with_evidence(panel, chances, k)
+            return led_by_consensus(data, _with_evidence(panel, chances, k), k)
         top = min(2 * top, ceiling)  # so many groups that the paths started too low
     return []
 

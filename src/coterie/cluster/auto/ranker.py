@@ -30,6 +30,7 @@ ODDS_PER_AGREEMENT = 40.0  # puts a difference in expected agreement on the scal
 # Fine groupings come back less often. This costs 0.006 of the score on real tables, and gains 0.03.
 STEADYING, FEW_GROUPS = {"log_size_beyond_few": -0.5}, 4
 NEGLIGIBLE = 0.03  # nats a row
+FLAT = 0.5  # nats a row that shapes with no prior must save: ordinary groups give them less
 _COMPARED_ROWS = 600
 
 
@@ -59,7 +60,7 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
         copies.setdefault(one.members.signature, []).append(one)
     distinct = [max(same, key=lambda one: one.model is not None) for same in copies.values()]
     labels = np.array([one.core for one in distinct])
-    compared = labels[:, _compared_rows(data)]
+    compared = labels[:, compared_rows(data)]
     describe = _of_embedding if data.is_embedding else _of_table
     jobs: list[Callable[[], Any]] = [
         lambda: describe(data, labels),
@@ -78,7 +79,7 @@ def measure(data: SearchData, found: list[Candidate]) -> Panel:
     return Panel(distinct, measures, alike)
 
 
-def _compared_rows(data: SearchData) -> Ints:
+def compared_rows(data: SearchData) -> Ints:
     """Core rows, each as often as its weight says. Many small groups need many rows."""
     count = _COMPARED_ROWS * (4 if data.is_embedding else 1)
     rows, weights = draw(data.core_weights, count, np.random.default_rng(0))
@@ -166,5 +167,5 @@ def _as_gaussians(space: Space, labels: Ints) -> dict[str, Floats]:
     gain = saved[0] - cost[0]
     return {
         "shortfall": np.log(gain.max() - gain + NEGLIGIBLE),
-        "bic": (saved - np.log(n) * cost).max(axis=0),
+        "bic": (saved - np.log(n) * cost - [[0], [0], [FLAT]]).max(axis=0),
     }

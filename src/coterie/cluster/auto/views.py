@@ -6,6 +6,7 @@ from coterie.cluster.prototypes.transform import Transform
 from coterie.core.arrays import Bools, Floats
 
 SKEWED = 1.0
+_BEYOND_RANGE = 0.005  # of the rows, at each end
 _LINEAR = 1e4  # deviations: in a unit this long, arcsinh changes nothing
 
 
@@ -28,6 +29,12 @@ def unskewed(
     rows = view(X)
     deviations = rows.std(axis=0)
     return view, 1 / np.where(flags | (deviations == 0), _ranges(rows), deviations)
+
+
+def ranged(X: Floats, standard: Transform) -> tuple[Transform, Floats]:
+    """Each column over its range, so that one with two humps outweighs one with long tails."""
+    low, high = np.quantile(X, [_BEYOND_RANGE, 1 - _BEYOND_RANGE], axis=0)
+    return standard, standard.scale / np.where(high > low, high - low, _ranges(X))
 
 
 def _ranges(rows: Floats) -> Floats:

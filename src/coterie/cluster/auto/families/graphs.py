@@ -32,13 +32,13 @@ class Linked(Family):
         count = max(sizes.top, min(len(space.rows) // 6, 2 * sizes.top, MOST_SEARCHED_CLUSTERS))
         count = count if space.core.is_high_dim else sizes.top
         path = merge_down(space.neighbors, seed_labels(space, count), sizes.least)
-        found = [self._candidate(space, core) for core in path]
+        found = [self.around(space, core) for core in path]
         return sizes.thinned(space, [one for one in found if one.n_clusters <= sizes.top])
 
     def refit(self, space: Space, core: Ints) -> Candidate:
-        return self._candidate(space, next(merge_down(space.neighbors, core, 1)))
+        return self.around(space, next(merge_down(space.neighbors, core, 1)))
 
-    def _candidate(self, space: Space, core: Ints) -> Candidate:
+    def around(self, space: Space, core: Ints) -> Candidate:
         members = Members(core, partial(space.extend, core))
         return Candidate(self.method, self.description, int(core.max()) + 1, members, self, space)
 
@@ -63,7 +63,7 @@ class Communities(Linked):
             levels += [join_attached(space.neighbors, one, sizes.told) for one in finer[::2]]
             for labels in finer[-2:]:
                 levels += list(merge_down(space.neighbors, labels, sizes.told))[-1:]
-        return [self._candidate(space, labels) for labels in levels]
+        return [self.around(space, labels) for labels in levels]
 
     def placer(self, candidate: Candidate) -> Placer:
         """By the nearest centre, if that keeps the communities much as they are."""

@@ -67,7 +67,7 @@ class Round(_Modelled):
     """k-means, as a mixture of equal spheres."""
 
     description = "round groups"
-    table_views = "principal", "unskewed", "half_whitened", "directions", "measurements"
+    table_views = "principal", "unskewed", "ranged", "half_whitened", "directions", "measurements"
 
     def candidates(self, space: Space, sizes: Sizes) -> list[Candidate]:
         if (key := (self, sizes)) not in space.paths:
@@ -90,7 +90,6 @@ class Round(_Modelled):
         return self.of_moments(space, k_means(space.tiles, means))
 
     def around(self, space: Space, core: Ints) -> Candidate:
-        """With the means of these groups as centres, left where they are."""
         means = cluster_means(space.rows, core, space.weights)
         moments = k_means(space.tiles, means, 1)
         return self.of_moments(space, moments._replace(means=means))
@@ -130,6 +129,10 @@ class Oval(_Modelled):
         start = moments_of(white.rows, white.weights, core)
         return self._judged(space, self._kind(space).fit(white.tiles, start, 10))
 
+    def around(self, space: Space, core: Ints) -> Candidate:
+        white = space.whitened
+        return self._judged(space, moments_of(white.rows, white.weights, core))
+
     def _kind(self, space: Space) -> Mixture:
         return Mixture(self.prior * space.whitened.features, space.whitened.ridge)
 
@@ -150,7 +153,7 @@ class Oval(_Modelled):
 class SameOval(Oval):
     """Gaussians of one shape, each fit started from the round groups of its size."""
 
-    table_views = "principal", "unskewed", "half_whitened", "measurements"
+    table_views = "principal", "unskewed", "ranged", "half_whitened", "measurements"
 
     def candidates(self, space: Space, sizes: Sizes) -> list[Candidate]:
         return [self.refit(space, start.core) for start in ROUND.candidates(space, sizes)]

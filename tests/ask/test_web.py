@@ -234,6 +234,7 @@ def test_all_of_many_long_columns_can_be_read(visit, serve, tmp_path):
 
 def test_focus_stays_and_a_dark_phone_shows_the_groups_at_once(visit, address):
     page = visit(address, color_scheme="dark", **PHONE)
+    expect(page.locator("#title")).to_be_focused()  # autofocus waits for a frame after loading
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     at(page, 2)

@@ -142,10 +142,13 @@ def huge(scratch, given):
 
 def whole(scratch, given):
     """What io/limits.py assumes of a table that is held whole."""
-    path, n = blobs(scratch / "t.csv", 2_000_000, 10), 20_000_000
-    ours = coterie("fit", path, "--method", "peaks", "-o", scratch / "out.csv")
-    each = (ours.gib * 2**30 - 3 * path.stat().st_size) / n
-    row("`fit --method peaks`, 2,000,000 x 10", ours, "", f"3 copies, and {each:.0f} B a cell", "")
+    n, out = 2_000_000, scratch / "out.csv"
+    for width, method, *more in (10, "peaks"), (2, "fcm"), (2, "fcm", "--memberships"):
+        path = blobs(scratch / "t.csv", n, width)
+        ours = coterie("fit", path, "--method", method, *more, "-o", out)
+        each = (ours.gib * 2**30 - 3 * path.stat().st_size) / n
+        work = f"`fit --method {' '.join([method, *more])}`, {n:,} x {width}"
+        row(work, ours, "", f"3 copies, and {each:.0f} B a row", f"About {300 + 75 * width}")
 
 
 def xlsx(scratch, given):

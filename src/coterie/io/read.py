@@ -5,20 +5,22 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from coterie.core.wording import InputError, NoRows
-from coterie.io.delimited import read_delimited
+from coterie.io.delimited import HEAD_BYTES, read_delimited
 from coterie.io.frames import read_frame, with_pandas_notes
 from coterie.io.layout import Grid, find_table
 from coterie.io.limits import MAX_BYTES, check_limit, check_memory, check_shape
 from coterie.io.table import Reading, Table
 
+_LONG_BYTES = 2**26
 GZIP_START = b"\x1f\x8b"
 _UNSUPPORTED = (".json", ".jsonl", ".pdf", ".html", ".xml", ".numbers", ".sav", ".dta", ".rds")
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -67,6 +69,7 @@ def file_kind(name: str, start: bytes, end: bytes) -> Literal["parquet", "workbo
 
 
 def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Table:
+    check_shape(path.name, *_least_shape(path, reading))
     data, name = read_bytes(path), path.name
     if data.startswith(GZIP_START):
         data = _unpacked(data, name)
@@ -80,6 +83,19 @@ def _read_file(path: Path, reading: Reading, tidy: Callable[[Grid], Grid]) -> Ta
     else:
         grid = read_delimited(data, name, reading)
     return find_table(tidy(grid), name, reading.header)
+
+
+def _least_shape(path: Path, reading: Reading) -> tuple[int, int]:
+    """Half the rows that a long CSV file's start suggests. To count them all takes seconds."""
+    with suppress(OSError, InputError):  # the full reading names the cause
+        if (size := path.stat().st_size) > _LONG_BYTES:
+            with path.open("rb") as stream:
+                head = stream.read(HEAD_BYTES).rpartition(b"\n")[0]
+            is_text = file_kind(path.name, head[:4], head[:4]) == "text"
+            if head and is_text and not head.startswith(GZIP_START):
+                widths = read_delimited(head, path.name, reading).widths
+                return len(widths) * size // len(head) // 2, int(np.median(widths))
+    return 0, 0
 
 
 def _unpacked(data: bytes, name: str) -> bytes:

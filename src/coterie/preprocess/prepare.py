@@ -10,6 +10,7 @@ from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.core.parameters import MOST_FEATURES
 from coterie.core.wording import InputError, counted, listed, quoted
+from coterie.io.limits import check_matrix
 from coterie.io.numbers import Numbers
 from coterie.io.spelling import name_key
 from coterie.io.table import Table
@@ -178,6 +179,7 @@ def prepare_columns(
             f"{table.name} has no usable column to find groups with. It has {reasons}. "
             "If one of these holds measurements, name it with --measurement; if text, with --text."
         )
+    check_matrix(table.name, table.frame.height, sum(len(one.feature_names) for one in encoders))
     matrix = _encode(encoders, parsed, table.frame.height)
     donors = choose_donors(matrix, np.flatnonzero(~np.isnan(matrix.sum(axis=1))))
     features = _imputed(matrix, parsed, donors)

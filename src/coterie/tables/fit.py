@@ -19,6 +19,7 @@ from coterie.core.wording import InputError, counted
 from coterie.hints import Contradiction
 from coterie.io.hints import Hint, explain_contradiction
 from coterie.io.ids import RowIds
+from coterie.io.limits import check_groups
 from coterie.preprocess.prepare import Prepared
 from coterie.tables.gap_confidence import allowing_for_gaps
 from coterie.tables.settings import Settings
@@ -96,6 +97,8 @@ def fit_prepared(
     """`more` are parameters of the method that no option sets."""
     params = replace(settings.params(hints is not None, prepared.scale), **more)
     rows, matrix = usable_rows(prepared, settings)
+    if settings.method != "auto" and isinstance(settings.clusters, int):
+        check_groups(prepared.table.name, len(rows), settings.clusters, settings.memberships)
     ids = RowIds(prepared.table, prepared.id_column)
     weights = None if prepared.weights is None else prepared.weights[rows]
     data = Dataset(matrix, weights, hint_pairs(hints or [], rows, ids))

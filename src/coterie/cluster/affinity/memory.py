@@ -1,7 +1,6 @@
 """When to hold all distances at once, and whether a run fits in memory."""
 
-import psutil
-
+from coterie.core.memory import free_bytes
 from coterie.core.wording import InputError
 from coterie.distances import Coordinates
 from coterie.distances.composite import PointSet
@@ -25,7 +24,7 @@ def worth_holding(points: PointSet) -> bool:
 
 def require_memory(n_bytes: int, n_rows: int) -> None:
     """Refuse a run that needs more memory than is free."""
-    if n_bytes > _NEGLIGIBLE_BYTES and n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > _NEGLIGIBLE_BYTES and n_bytes > (free := free_bytes()):
         raise InputError(
             f"Exact affinity propagation on {n_rows:,} distinct rows needs about "
             f"{n_bytes / 2**30:,.1f} GiB of memory, but {free / 2**30:,.1f} GiB is free. "

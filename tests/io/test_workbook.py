@@ -7,6 +7,7 @@ import xlwt
 from support.tables import cells_of, customers
 
 from coterie.io.read import read_table
+from coterie.io.table import Reading
 
 CELLS = cells_of(customers(30).select("customer_id", "region", "spend"))
 
@@ -71,3 +72,14 @@ def test_xls_and_ods(tmp_path):
     pd.DataFrame(CELLS[1:], columns=CELLS[0]).to_excel(tmp_path / "t.ods", index=False)
     for name in ("t.xls", "t.ods"):
         assert cells_of(read_table(tmp_path / name).frame) == CELLS
+
+
+def test_merged_cells_in_ods(tmp_path):
+    frame = pd.DataFrame({"a": [5] * 4, "b": [5] * 4, "c": [1, 2, 3, 4]})
+    with pd.ExcelWriter(path := tmp_path / "t.ods") as book:
+        frame.set_index(["a", "b", "c"]).assign(x=1).to_excel(book, sheet_name="Other")
+        merged = frame.assign(a=list("nnss"), b=list("pqrr"), x=9).set_index(["a", "b", "c"])
+        merged.to_excel(book, sheet_name="Data", startrow=2, startcol=1)
+    table = read_table(path, Reading(sheet="Data"))
+    assert table.frame.select("a", "b").rows() == list(zip("nnss", "pqrr", strict=True))
+    assert "3 merged cells, first on row 4" in table.notes[1]

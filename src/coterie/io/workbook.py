@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 from xml.etree import ElementTree
@@ -28,6 +29,9 @@ from coterie.io.table import GROUPS_SHEET, PROFILE_SHEET
 _DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, ElementTree.ParseError, RuntimeError)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</)')
 _NO_RESULT = re.compile(rb"(?:</f>|<f [^>]*/>)(?:<v ?/>|<v></v>)?</c>")
+_ODS, _ODS_CONTENT = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}", "content.xml"
+
+Merged = tuple[int, int, int]  # a cell's first row, first column and last row, from 0
 
 
 def read_workbook(data: bytes, name: str, wanted: str | None) -> Grid:
@@ -36,7 +40,7 @@ def read_workbook(data: bytes, name: str, wanted: str | None) -> Grid:
         title = _choose_sheet(book, wanted)
         sheet = book.load(title)
         rows = book.rows(sheet)
-        notes = _fill_merged(sheet, rows) if book.tells_merges else []
+        notes = _fill_merged(sheet, book.merged(title), rows)
         notes += book.formula_notes(title)
     except _DAMAGE as error:
         cause = str(error).partition("\n")[0]
@@ -52,17 +56,17 @@ def read_workbook(data: bytes, name: str, wanted: str | None) -> Grid:
 
 
 class _Book:
-    """Calamine's reading, and what only the XML of an xlsx file tells."""
+    """Calamine's reading, and what only the XML of an xlsx or ods file tells."""
 
     def __init__(self, data: bytes, name: str) -> None:
-        self.name, self._parts, self.tells_merges = name, {}, True
+        self.name, self._parts, self._is_ods = name, {}, False
         self._loaded: dict[str, CalamineSheet] = {}
         if data.startswith(b"PK"):
             self._archive = zipfile.ZipFile(io.BytesIO(data))
             size = sum(part.file_size for part in self._archive.infolist())
             check_limit(name, size, MAX_BYTES, "bytes unpacked")
             self._parts = _sheet_parts(self._archive)
-            self.tells_merges = "content.xml" not in self._archive.namelist()  # not for ods
+            self._is_ods = _ODS_CONTENT in self._archive.namelist()
         self.reader = CalamineWorkbook.from_filelike(io.BytesIO(data))
 
     def load(self, title: str) -> CalamineSheet:
@@ -73,13 +77,19 @@ class _Book:
                 row = max(int(row) for _, row in cells)
                 what = f"cells on sheet {quoted(title)}, up to {column.decode()}{row}"
                 check_limit(self.name, _column_number(column) * row, MAX_SHEET_CELLS, what)
-            merges = self.tells_merges
+            merges = not self._is_ods
             self._loaded[title] = self.reader.get_sheet_by_name(title, load_merged_cells=merges)
         return self._loaded[title]
 
     def rows(self, sheet: CalamineSheet) -> list[list[Any]]:
         check_shape(self.name, sheet.height, sheet.width)
         return sheet.to_python(preserve_errors=True, empty_as_none=True)
+
+    def merged(self, title: str) -> list[Merged]:
+        if self._is_ods:  # of which Calamine does not tell
+            return list(_merged_in_ods(self._archive.read(_ODS_CONTENT), title))
+        ranges = self.load(title).merged_cell_ranges or ()
+        return [(row, column, last) for (row, column), (last, _) in ranges]
 
     def n_filled(self, title: str) -> int:
         if (cells := self._far_cells(title)) is not None:
@@ -128,6 +138,27 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     return {title: part for title, part in parts.items() if part in files}
 
 
+def _merged_in_ods(xml: bytes, title: str) -> Iterator[Merged]:
+    def count(element: ElementTree.Element, what: str) -> int:
+        given = element.get(f"{_ODS}number-{what}", "")
+        return int(given) if given.isdecimal() else 1
+
+    if not re.search(rb"-spanned=.(?!1\b)", xml):
+        return
+    row, is_wanted = 0, False
+    for event, element in ElementTree.iterparse(io.BytesIO(xml), ("start", "end")):
+        if event == "start" and element.tag == f"{_ODS}table":
+            row, is_wanted = 0, element.get(f"{_ODS}name") == title
+        elif event == "end" and element.tag == f"{_ODS}table-row":
+            column = 0
+            for cell in element if is_wanted else ():
+                if (height := count(cell, "rows-spanned")) * count(cell, "columns-spanned") > 1:
+                    yield row, column, row + height - 1
+                column += count(cell, "columns-repeated")
+            row += count(element, "rows-repeated")
+            element.clear()
+
+
 def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**i for i, letter in enumerate(letters[::-1]))
 
@@ -162,11 +193,11 @@ def _choose_sheet(book: _Book, wanted: str | None) -> str:
     return (tables or titles)[0]
 
 
-def _fill_merged(sheet: CalamineSheet, rows: list[list[Any]]) -> list[str]:
+def _fill_merged(sheet: CalamineSheet, merged: list[Merged], rows: list[list[Any]]) -> list[str]:
     """A cell merged over several rows belongs to each. Across columns, it is in the first."""
     top, left = sheet.start or (0, 0)
     filled = []
-    for (row, column), (last, _) in sheet.merged_cell_ranges:
+    for row, column, last in merged:
         if 0 <= row - top < len(rows) and 0 <= column - left < sheet.width:
             filled.append(row + 1)
             for below in rows[row - top + 1 : last - top + 1]:

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import openpyxl
 import polars as pl
@@ -24,8 +26,24 @@ def test_names_come_from_traits_and_only_the_users_are_written():
 
 def test_no_two_names_are_alike():
     parts = {0: ["a", "b", "c"], 1: ["a", "b", "d"], 2: ["e"], 3: ["e"], 4: ["f"], 5: []}
+    parts = {k: dict.fromkeys(own) for k, own in parts.items()}
     names = distinct_names(parts, ["", "", "", "", "", "F"], has_text=False)
     assert [names[k] for k in parts] == ["a, c", "a, d", "e (2)", "e (3)", "f (4)", "F"]
+
+
+def test_the_same_phrases_in_another_order_are_no_other_name():
+    parts = {0: {"a": "1", "b": "5"}, 1: {"b": "9", "a": "1"}, 2: {"c": None, "d": None}}
+    names = distinct_names(parts | {3: {"d": None, "c": None}}, [], has_text=False)
+    assert list(names.values()) == ["a, b (about 5)", "b (about 9), a", "c, d (2)", "d, c (3)"]
+
+
+def test_groups_that_differ_in_degree_are_named_by_it():
+    age = np.repeat([20, 30, 70, 80], [30, 30, 150, 150]) + np.linspace(-1, 1, 360)[::-1] % 0.1
+    names = {g.name for g in coterie.fit_table(pl.DataFrame({"age": age}), clusters=4).groups}
+    assert {re.sub(r"\.\d+", "", name) for name in names} >= {
+        "low age (about 20)",
+        "low age (about 30)",
+    }
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import printable, shortened_name, told_apart
 from coterie.explain.contrast import fairly
-from coterie.explain.names import distinct_names, phrases
+from coterie.explain.names import Phrases, distinct_names, phrases
 from coterie.explain.outcomes import outcome_traits
 from coterie.explain.rules import GroupRule, find_rule
 from coterie.preprocess.columns import Column, Role
@@ -108,12 +108,12 @@ class _Describer:
         self.has_gap = np.zeros(len(fit.labels), dtype=bool)
         self.has_gap[np.concatenate(list(prepared.features.gaps.values()))] = True
 
-    def describe(self, cluster: int) -> tuple[Group, list[str]]:
+    def describe(self, cluster: int) -> tuple[Group, Phrases]:
         """The group without a name, and the phrases from which one can be made."""
         fit, members, ids = self.fit, self.members[cluster], self.ids
         size, share = int(self.sizes[cluster]), float(self.masses[cluster] / self.masses.sum())
         if not len(members):  # A sample can miss a very small group.
-            return Group(cluster, size, share, None, {}, [], None, [], [], None), []
+            return Group(cluster, size, share, None, {}, [], None, [], [], None), {}
         beside = np.array(_thinned(range(len(self.by_group) - len(members))), int)
         outside = fit.rows[self.by_group[beside + len(members) * (beside >= self.bounds[cluster])]]
         own, rest = self.weighted[cluster], by_weight(outside, fit.prepared.weights)

@@ -1,10 +1,10 @@
 """A short name for each group, from its traits or from the user."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from coterie.core.wording import InputError, printable, quoted, shortened_name
+from coterie.core.wording import InputError, printable, quoted, rounded, shortened_name
 from coterie.explain.contrast import MIDDLING
 from coterie.io.read import read_table
 from coterie.io.spelling import FORMULA_START, NAME_JOINT, as_text, loose_keys
@@ -18,12 +18,26 @@ _SHORT = 56  # characters
 _PHRASES, _WORDS, _LONGEST_PART, _LONGEST_NAME = 2, 3, 28, 200
 
 
-def phrases(found: Sequence[tuple[Trait, Column]]) -> list[str]:
-    """What a name may be made of, best first. A text's words come as one phrase."""
+# What a name may be made of, best first. A phrase such as "low age" has the group's typical value.
+Phrases = dict[str, str | None]
+
+
+def phrases(found: Sequence[tuple[Trait, Column]]) -> Phrases:
+    """A text's words come as one phrase."""
     words = [t.level for t, column in found if column.role == Role.TEXT and t.level]
-    others = (_phrase(trait, column) for trait, column in found if column.role != Role.TEXT)
     first = [", ".join(printable(word, _LONGEST_PART) for word in words[:_WORDS])] * bool(words)
-    return list(dict.fromkeys([*first, *others, *words[_WORDS:]]))
+    made: Phrases = dict.fromkeys(first)
+    for trait, column in found:
+        if column.role != Role.TEXT:
+            made.setdefault(_phrase(trait, column), _figure(trait, column))
+    return made | dict.fromkeys(words[_WORDS:])
+
+
+def _figure(trait: Trait, column: Column) -> str | None:
+    if trait.quartiles is None or isinstance(column.reader, Ranks):
+        return None
+    low, high = trait.quartiles
+    return column.show(rounded(trait.value, (high - low) / 3 or abs(trait.value) / 10))
 
 
 def _phrase(trait: Trait, column: Column) -> str:
@@ -52,30 +66,41 @@ def _brief(name: str) -> str:
 
 
 def distinct_names(
-    parts: Mapping[int, list[str]], fixed: Sequence[str], has_text: bool
+    parts: Mapping[int, Phrases], fixed: Sequence[str], has_text: bool
 ) -> dict[int, str]:
-    """Names that are the same end on the first phrase in which they differ, or on their number."""
+    """Names of the same phrases, in any order, read the same.
+
+    Such a name ends on a phrase that its rivals lack, or else gains a figure, or else its number.
+    """
     names = {k: fixed[k] for k in parts if k < len(fixed) and fixed[k]}
     # Where no group has a trait, as in an embedding, nothing says that one is average.
     plain = "all alike" if len(parts) == 1 else "average" if any(parts.values()) else "unnamed"
-    made = {
-        k: _joined(own[: 1 if has_text else _PHRASES]) or plain
-        for k, own in parts.items()
-        if k not in names
-    }
-    for k, name in made.items():
-        rivals = {
-            part for j, other in made.items() if j != k and other == name for part in parts[j]
-        }
-        own = [part for part in parts[k] if part not in rivals]
-        names[k] = f"{parts[k][0]}, {own[0]}" if rivals and own and own[0] != parts[k][0] else name
+    made = {k: _leading(list(own), has_text) for k, own in parts.items() if k not in names}
+    for k, rivals in _rivals(made).items():
+        own = [part for part in parts[k] if not any(part in parts[j] for j in rivals)]
+        made[k] = list(dict.fromkeys([made[k][0], own[0]])) if own else made[k]
+    for k, rivals in _rivals(made).items():
+        for at, part in enumerate(made[k]):
+            if (figure := parts[k][part]) and all(parts[j][part] != figure for j in rivals):
+                made[k] = [*made[k][:at], f"{part} (about {figure})", *made[k][at + 1 :]]
+                break
+    names |= {k: ", ".join(own) or plain for k, own in made.items()}
     uses = Counter([*(name.casefold() for name in names.values()), *_RESERVED])
-    return names | {k: f"{names[k]} ({k})" for k in made if uses[names[k].casefold()] > 1}
+    alike = {k for k in made if uses[names[k].casefold()] > 1} | set(_rivals(made))
+    return names | {k: f"{names[k]} ({k})" for k in alike}
 
 
-def _joined(parts: list[str]) -> str:
-    whole = ", ".join(parts)
-    return whole if len(whole) <= _SHORT else parts[0]
+def _leading(parts: list[str], has_text: bool) -> list[str]:
+    some = parts[:_PHRASES]
+    return parts[:1] if has_text or len(", ".join(some)) > _SHORT else some
+
+
+def _rivals(made: Mapping[int, list[str]]) -> dict[int, list[int]]:
+    """For each name that has any, the others of the same phrases."""
+    alike = defaultdict(list)
+    for k, own in made.items():
+        alike[frozenset(own)].append(k)
+    return {k: [j for j in ks if j != k] for ks in alike.values() if len(ks) > 1 for k in ks}
 
 
 def read_names(given: Any) -> dict[int, str]:

@@ -6,14 +6,16 @@ from hypothesis import strategies as st
 
 from coterie.core.wording import InputError
 from coterie.io.numbers import read_numbers
-from coterie.io.table import Table
+from coterie.io.table import Reading, Table
 
 NAN = np.nan
 
 
 def parse(cells, separator=",", decimal=None, beside=None):
     columns = {"x": cells} | ({"y": beside} if beside else {})
-    table = Table(pl.DataFrame(columns), "t.csv", separator=separator, decimal=decimal)
+    table = Table(
+        pl.DataFrame(columns), "t.csv", separator=separator, reading=Reading(decimal=decimal)
+    )
     return read_numbers(table, columns)["x"]
 
 

@@ -1,4 +1,5 @@
 import re
+import shlex
 
 import numpy as np
 import polars as pl
@@ -74,6 +75,20 @@ def test_like_keeps_numbers_and_names_when_sizes_change_and_a_group_goes(tmp_pat
     assert [(group.cluster, group.name) for group in new.groups] == [(1, "B"), (2, "C")]
     placed = coterie.load(tmp_path / "m2").predict(later.filter(keep).drop("extra"))
     assert placed["cluster_name"].equals(new.rows["cluster_name"])
+
+
+@pytest.mark.parametrize(("n_rows", "sizes"), [(3, None), (5, "2"), (9, "3-4"), (30, "3-6")])
+def test_the_command_for_segments_works(tmp_path, n_rows, sizes):
+    rows = [["shop", "x", "skipped"], *([f"s{i}", i + 0.5, i % 2] for i in range(n_rows))]
+    log = save(tmp_path / "t.csv", [*rows, *rows[1:]], ":")
+    options = "--separator", ":", "--per", "shop", "--ignore", "skipped"
+    advice, _, command = run_json("fit", log, *options)["explanation"].partition("run: coterie ")
+    if sizes is None:
+        assert not command
+        assert "too few different rows" in advice
+    else:
+        assert command.endswith(f"--clusters {sizes}")
+        assert run_json(*shlex.split(command))["n_rows"] == n_rows
 
 
 def test_segments_follow_the_saved_ones(tmp_path):

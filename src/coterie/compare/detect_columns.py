@@ -6,7 +6,7 @@ from coterie.compare.join import Side
 from coterie.core.wording import InputError, quoted
 from coterie.io.numbers import sample_of
 from coterie.io.spelling import as_text, has_id_name, name_key
-from coterie.io.table import Table
+from coterie.io.table import Reading, Table
 from coterie.preprocess.roles import RESULT_NAME, assign_roles, naming_columns
 
 
@@ -81,7 +81,9 @@ def _id_candidates(table: Table, label: str | None) -> list[str]:
         return []
     names = [name for name in frame.columns if name != label and not RESULT_NAME.fullmatch(name)]
     # No ID depends on the decimal mark, so an open one is no reason to refuse.
-    others = replace(table, frame=frame.select(names), decimal=table.decimal or ".")
+    others = replace(
+        table, frame=frame.select(names), reading=Reading(decimal=table.decimal or ".")
+    )
     sound = naming_columns(assign_roles(others, {}))
 
     def is_flawed_id(name: str) -> bool:

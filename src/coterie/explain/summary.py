@@ -1,20 +1,26 @@
 """The whole result as plain data, from which the terminal, --json and the report all speak."""
 
-import shlex
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from coterie.cluster.affinity.fit import AffinityDiagnostics
 from coterie.cluster.auto.fit import AutoDiagnostics
 from coterie.cluster.fuzzy.methods import FuzzyDiagnostics
 from coterie.cluster.registry import METHODS
+from coterie.cluster.sampling.distinct import distinct_rows
 from coterie.core.wording import counted, percent
 from coterie.explain.choices import describe_alternatives, describe_sizes
+from coterie.explain.command import fit_command
 from coterie.explain.describe import Group
 from coterie.explain.profile import Line
 from coterie.preprocess.columns import Column, Role
 from coterie.tables.fit import Fit
+from coterie.tables.settings import Settings
 
+_SEGMENTS = 3, 6
 _NEW_GROUP = 0.03  # of the rows
 FIRM, FAIRLY_FIRM = 0.9, 0.7  # benchmarks/verdicts.py measures how often the first holds
 _FAMILIES = {"peaks": "density peaks", "mixture": "a mixture", "graph": "a graph of neighbours"}
@@ -82,11 +88,9 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
         method = f"{family}, chosen automatically, which sees {candidates[0].description}"
     metric = f", with {fit.settings.metric} distance" if fit.settings.metric else ""
     if n_groups == 1 and fit.settings.clusters is None:
-        path = fit.prepared.table.path
-        command = f"coterie fit {shlex.quote(str(path)) if path else 'TABLE'} --clusters 3-6"
         return (
             "The rows form a single cloud, with no clear division in the columns that were used. "
-            f"To cut it into segments, run: {command}"
+            + _way_to_segments(fit)
         )
     sentences = [f"Method: {method}{metric}."]
     if fit.is_continuum:
@@ -112,6 +116,17 @@ def _explanation(fit: Fit, n_groups: int, candidates: list[Any], stability: floa
         what = "cut" if fit.is_continuum else "answer"
         sentences.append(f"The {what} is {firmness} (stability {percent(stability)}).")
     return " ".join(sentences)
+
+
+def _way_to_segments(fit: Fit) -> str:
+    """The same command with sizes that the rows allow: two distinct ones to a segment."""
+    fewest, most = _SEGMENTS
+    most = min(most, int(np.count_nonzero(distinct_rows(fit.matrix, fit.weights).weights)) // 2)
+    if most < 2:
+        return "There are too few different rows to cut it into segments."
+    table, sizes = fit.prepared.table, Settings(clusters=(fewest, most) if most > fewest else most)
+    command = fit_command(table.path or Path("TABLE"), table.reading, fit.prepared.overrides, sizes)
+    return f"To cut it into segments, run: {command}"
 
 
 def _describe_column(fit: Fit, column: Column) -> dict[str, Any]:

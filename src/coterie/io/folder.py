@@ -202,7 +202,7 @@ def _text_contents(files: dict[str, Path], reading: Reading) -> _Contents:
     notes = [f"{name}: {note}" for name, (*_, own) in found.items() for note in own]
     if len(notes) > _MOST_NOTES:
         notes[_MOST_NOTES:] = [f"Reading the files gave {len(notes):,} such notes in all."]
-    blank = Table(pl.DataFrame(schema=common), "", decimal=reading.decimal, notes=tuple(notes))
+    blank = Table(pl.DataFrame(schema=common), "", reading=reading, notes=tuple(notes))
     return _Contents({name: own for name, (own, *_) in found.items()}, blank)
 
 

@@ -42,7 +42,7 @@ def read_table(
         table = read_frame(source)
     if table.frame.is_empty():
         raise NoRows(table.name)
-    return replace(table, decimal=reading.decimal)
+    return replace(table, reading=reading)
 
 
 def read_bytes(path: Path) -> bytes:

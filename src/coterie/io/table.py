@@ -71,7 +71,7 @@ class Table:
     path: Path | None = None
     lines: Ints | None = None
     separator: str | None = None
-    decimal: str | None = None
+    reading: Reading = field(default_factory=Reading)
     has_header: bool = True
     notes: tuple[str, ...] = ()
     pandas_source: Any = None
@@ -85,6 +85,10 @@ class Table:
     @property
     def n_rows(self) -> int:
         return self.n_whole or self.frame.height
+
+    @property
+    def decimal(self) -> str | None:
+        return self.reading.decimal
 
     @lazy
     def _names(self) -> frozenset[str]:

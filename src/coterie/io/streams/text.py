@@ -172,7 +172,7 @@ def text_stream(
     too_short = np.concatenate([one.gap_widths for one in found]) < layout.gap_width
     skipped = np.union1d(rows[~layout.keep], gaps[too_short | ~between])
     n_rows, blocks = int(firsts[-1]) - len(skipped), []
-    table = replace(table, path=file.path, decimal=reading.decimal, n_whole=n_rows)
+    table = replace(table, path=file.path, reading=reading, n_whole=n_rows)
     blank = replace(table, frame=table.frame.clear(), lines=None, notes=())
     bounds, is_whole = skipped.searchsorted(firsts), layout.used == list(range(width))
     for at, (chunk, one) in enumerate(zip(chunks, found, strict=True)):

@@ -155,7 +155,7 @@ class Rollup:
                 f"This log covers {counted(round(n_days), 'day')}, but the groups were found on "
                 f"{round(self.n_days):,}. Counts and sums compare only over a like stretch of time."
             )
-        table = Table(entities, log.name, log.path, decimal=log.decimal, notes=tuple(notes))
+        table = Table(entities, log.name, log.path, reading=log.reading, notes=tuple(notes))
         return replace(table, gives_pandas=log.pandas_source is not None), is_alike
 
     @property

@@ -17,7 +17,7 @@ import coterie
 from coterie.io.read import read_table
 
 DRIFT_FILES = ("mall", "marketing", "country", "wholesale", "telco", "rfm", "bfi")
-SPLITS = 10
+SPLITS = 50
 
 
 def alternatives(data: Path) -> None:

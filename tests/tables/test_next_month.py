@@ -10,6 +10,8 @@ from support.tables import customers, same_partition, save
 
 import coterie
 from coterie.io.read import read_table
+from coterie.preprocess.encoders.base import Parsed
+from coterie.tables.drift import Baseline
 
 
 def shoppers(seed, n=600):
@@ -128,3 +130,34 @@ def test_like_refuses_another_unit_and_speaks_of_a_new_group(tmp_path):
     summary = coterie.fit_table(pl.DataFrame(grown, orient="row"), like=path).summary
     assert re.search("6[0-3] are unlike any that it saw", summary["explanation"])
     assert summary["stability"] is None
+
+
+def test_drift_between_small_samples_is_rare_and_a_wider_spread_shows():
+    rng = np.random.default_rng(0)
+
+    def sample(factor=1):
+        columns = {"profit": factor * rng.normal(size=80), "age": rng.normal(40, 10, 80).round()}
+        columns["price"] = rng.lognormal(size=80).round(1)
+        return {name: Parsed(values, np.isnan(values)) for name, values in columns.items()}
+
+    def changes(factor):
+        baseline = Baseline.of(sample(), np.ones(1))
+        return baseline.drift(baseline.count(sample(factor)), np.ones(1))["changes"]
+
+    assert sum(bool(changes(1)) for _ in range(600)) < 30
+    found = [change for _ in range(50) for change in changes(2) if "profit" in change]
+    assert len(found) >= 47
+    assert "Column 'profit' is more spread out." in found
+
+
+def test_a_column_that_moves_without_its_relatives_shows_in_few_rows():
+    def sample(seed):
+        rng = np.random.default_rng(seed)
+        logs = 2 * rng.normal(size=(80, 1)) + 0.4 * rng.normal(size=(80, 3))
+        return pl.DataFrame(np.exp(logs), ["income", "spend", "savings"])
+
+    named = []
+    for seed in range(20):
+        model = coterie.fit_table(sample(seed), clusters=1).model
+        named.append(drift(model, sample(100 + seed).with_columns(pl.col("spend") * 2))["columns"])
+    assert named.count(["spend"]) >= 14

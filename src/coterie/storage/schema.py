@@ -59,7 +59,7 @@ _RECORDS = {
         "names has_own_names is_continuum baseline",
         territory="novelty",
     ),
-    "baseline": _record(Baseline, "shares columns edges counts"),
+    "baseline": _record(Baseline, "shares columns edges counts correlations"),
     "table_territory": _record(NoveltyCheck, "landmarks reach"),
     "table_preparation": _record(Preparation, "encoders donors components"),
     "components": _record(Components, "origin axes"),

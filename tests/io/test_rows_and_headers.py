@@ -195,6 +195,26 @@ def test_western_names(read, names):
     assert "--encoding" in table.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("user", "encoding", "cell"),
+    [
+        *(("C.UTF-8", "cp1252", cell) for cell in ("£12", "12 £", "¥5", "Logroño", "naïve")),
+        ("en_GB.UTF-8", "cp1252", "£12"),
+        ("English_United Kingdom.1252", "cp1252", "£12"),
+        ("pl_PL.UTF-8", "cp1250", "Łódź"),
+        ("Polish_Poland.1250", "cp1250", "Łódź"),
+        ("Turkish_Türkiye.1254", "cp1254", "yaş"),
+        ("pl_PL.UTF-8", "utf-8", "£12"),
+        ("C.UTF-8", "cp1251", "Москва"),
+        ("C.UTF-8", "cp932", "東京 大阪 さいたま"),
+    ],
+)
+def test_older_encodings_follow_the_users_country(read, monkeypatch, user, encoding, cell):
+    monkeypatch.setattr("locale.setlocale", lambda _: user)
+    rows = [NAMES, *([name, cell, b] for name, _, b in BODY)]
+    assert cells_of(read(csv_text(rows).encode(encoding)).frame) == rows
+
+
 @pytest.mark.parametrize("style", ["£{}", "¥{}", "{} €", "{}°", "{} °C", "{} m²", "{} µg"])
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_numbers_stay_numbers_whatever_sign_they_share(read, style, encoding):

@@ -1,6 +1,7 @@
 """Bytes as text. The encoding is the guess of chardetng, the detector in Firefox."""
 
 import codecs
+import locale
 import re
 
 import webencodings
@@ -8,7 +9,7 @@ from chardetng_py import EncodingDetector
 
 from coterie.core.wording import InputError, quoted
 
-_BLOCK_BYTES = 2**17
+_BLOCK_BYTES, _PLAIN = 2**17, bytes(range(0x20, 0x7F))
 _FOREIGN_WORD = re.compile(r"[\w.]{0,20}[^\x00-\x7f](?:[\w.]|[^\x00-\x7f]){0,20}")
 
 
@@ -45,9 +46,18 @@ def _guess(data: bytes) -> str:
     starts = range(0, len(data), _BLOCK_BYTES)
     start = next((at for at in starts if not data[at : at + _BLOCK_BYTES].isascii()), 0)
     end, detector = start + 2 * _BLOCK_BYTES, EncodingDetector()
-    detector.feed(data[start:end], last=end >= len(data))
+    # A table repeats itself, and a sign that counted in every row would outweigh the hint.
+    lines = {line.translate(None, _PLAIN): line for line in data[start:end].splitlines(True)}
+    detector.feed(b"".join(lines.values()), last=end >= len(data))
     # webencodings knows the Thai code page by its name on the web.
-    return detector.guess(tld=None, allow_utf8=True).replace("cp874", "windows-874")
+    return detector.guess(tld=_country(), allow_utf8=True).replace("cp874", "windows-874")
+
+
+def _country() -> bytes:
+    """The user's, as the hint of where a file is from. With none, £ is taken for Ł and ñ for ń."""
+    name = locale.setlocale(locale.LC_CTYPE)  # pl_PL.UTF-8, or on Windows Polish_Poland.1250
+    found = re.search(r"[_-]([A-Z]{2})\b", f"{name} {locale.normalize(name.partition('_')[0])}")
+    return (found[1] if found else "us").lower().encode()
 
 
 def not_text(name: str, encoding: str | None) -> InputError:

@@ -84,3 +84,18 @@ def test_a_far_code_of_nines_is_a_gap(code, is_gap):
     numbers = parse([str(code), *map(str, range(0, 400, 20))])
     assert np.isnan(numbers.values).tolist() == [is_gap] + [False] * 20
     assert numbers.gap_codes == (code,) * is_gap
+
+
+CELLS = [None, "7", "007", "-0", "1.5", "0.125", "1.250", "01.5", "1e3", "NaN", "2,5", "x", "-999"]
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(CELLS)] * 2), min_size=8, max_size=8))
+def test_many_columns_at_once_are_read_as_each_is_alone(pairs):
+    frame = pl.DataFrame(
+        [pl.Series(str(i), [a] * 70 + [b], pl.String) for i, (a, b) in enumerate(pairs)]
+    )
+    table = Table(frame, "t.csv", separator=",", reading=Reading(decimal="."))
+    for name, found in read_numbers(table, frame.columns).items():
+        alone = read_numbers(table, [name])[name]
+        np.testing.assert_array_equal(found.values, alone.values)
+        assert (found.zero_padded, list(found.strays)) == (alone.zero_padded, list(alone.strays))

@@ -11,7 +11,7 @@ from coterie.io.write import table_writer, write_files
 
 
 def written(path, frame, numeric=()):
-    write_files([(path, table_writer(frame, path, numeric))], [])
+    write_files([(path, table_writer(frame, path, dict.fromkeys(numeric)))], [])
     return path
 
 
@@ -20,6 +20,15 @@ def test_csv_guards_formulas_and_nothing_else(tmp_path):
     harmless = ["-5", "-1.234,5", "-$3", "+3%", "-", "+", "-1e-3", "<script>", "'; --", "a=b"]
     rows = read_csv(written(tmp_path / "t.csv", pl.DataFrame({"=name": run + harmless})))
     assert [row["'=name"] for row in rows] == ["'" + cell for cell in run] + harmless
+
+
+def test_a_wide_csv_is_guarded_like_a_narrow_one(tmp_path):
+    cells = ["-2+3", "-5", "-.5", "--", "-1-1", " =1", "a", "é", "@x", "-5\n=1", "+3", "\r1"]
+    frame = pl.DataFrame({f"c{i}": ["1", None, cell] for i, cell in enumerate(cells)})
+    alone = [read_csv(written(tmp_path / "one.csv", frame[[name]]))[-1] for name in frame.columns]
+    together = read_csv(written(tmp_path / "t.csv", frame))[-1]
+    assert [{name: cell} for name, cell in together.items()] == alone
+    assert sum(cell.startswith("'") for cell in together.values()) == 6
 
 
 def test_xlsx_keeps_text_as_text(tmp_path):

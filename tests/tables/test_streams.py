@@ -3,10 +3,12 @@
 import json
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 from click.testing import CliRunner
 from polars.testing import assert_frame_equal
+from support.tables import save
 
 from coterie import fit_table
 from coterie.cli.__main__ import main
@@ -100,3 +102,24 @@ def test_a_log_is_summed_up_alike(tmp_path, request, monkeypatch):
     assert_frame_equal(streamed.rows, whole.rows)
     assert streamed.summary == whole.summary
     assert streamed.model.rollup == whole.model.rollup
+
+
+@pytest.mark.parametrize("holding", ["whole", "stream", "folder"])
+@pytest.mark.parametrize("marks", [",.", ".,", ", "])
+def test_numbers_in_any_style_are_written_as_numbers(holding, marks, tmp_path, request):
+    frame = blobs(300)[0].with_columns(a=(100 * pl.col("a") + 1000).round(1), n=pl.int_range(300))
+    frame = frame.with_columns(n=1000 + 7 * (pl.col("n") % 9), left_out=pl.col("n") + 0.5)
+    style = str.maketrans(".,", marks)
+    cells = [[name, *(f"{x:,}".translate(style) for x in rest)] for name, *rest in frame.rows()]
+    (source := tmp_path / "in").mkdir()
+    path = save(source / "t.csv", [frame.columns, *cells], ";")
+    if holding == "stream":
+        request.getfixturevalue("short_streams")
+    grouping = fit_table(source if holding == "folder" else path, ignore="left_out", clusters=3)
+    grouping.write(tmp_path / "out.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").worksheets[0]
+    assert [row[:6] for row in sheet.iter_rows(2, values_only=True)] == frame.rows()
+    if holding != "folder":
+        grouping.write(tmp_path / "out.parquet")
+        for rows in (grouping.rows, pl.read_parquet(tmp_path / "out.parquet")):
+            assert_frame_equal(rows[:, :5], frame[:, :5])

@@ -231,11 +231,11 @@ def _are_rows(lines: list[str], dialect: Dialect) -> bool:
 def _grid(records: list[Record], separator: str, name: str) -> Grid:
     widths = np.array([len(cells) for _, cells in records])
     check_shape(name, len(records), int(widths.max()))
-    columns = {
-        str(i): [cells[i] or None if i < len(cells) else None for _, cells in records]
-        for i in range(max(1, widths.max()))
-    }
-    cells = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+    # One series for all the cells, as making one for each column is slow in a wide file.
+    width = max(1, int(widths.max()))
+    padded = [cell or None for _, row in records for cell in row + [""] * (width - len(row))]
+    rows = pl.Series(padded, dtype=pl.String).reshape((-1, width))
+    cells = rows.arr.to_struct(list(map(str, range(width)))).struct.unnest()
     return Grid(cells, np.array([line for line, _ in records]), widths, separator)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,11 @@ import polars as pl
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import InputError, quoted
 from coterie.io.spelling import GAP_MARKS, as_text
-from coterie.io.stacks import stacks
+from coterie.io.stacks import Stack, stacks
 from coterie.io.table import NumberStyle, Table
+from coterie.parallel import map_tasks
 
-SAMPLE_ROWS = 1000
+SAMPLE_ROWS, _FIRST_CELLS = 1000, 64
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|Rs\.?)"
 # Any sign will do, as a wrong encoding turns £ into Ł. Words for 'month' or 'class' will not.
 _SIGN = r"[^\x00-\x7F\p{Han}\p{Hangul}\p{Hiragana}\p{N}]"
@@ -76,6 +78,20 @@ def likely_numbers(column: pl.Series) -> Floats:
     return cells.read(cells.mark or ".").values
 
 
+def plainly(text: pl.Series, mark: str | None) -> pl.Series:
+    """Bare numbers as programs write them: 1.234,5 is 1234.5. Any other cell is left as it is."""
+    if mark != "," and not text.str.contains(r"\d[,'\s\u2019]\d").any():
+        return text
+    tidy, mark = _tidy(text), mark or "."
+    is_number = tidy.str.strip_prefix("-").str.contains(_STYLES[mark]) & tidy.str.contains(r"\d")
+    return _bare_digits(tidy, mark).zip_with(is_number.fill_null(False), text)
+
+
+def _bare_digits(digits: Any, mark: str) -> Any:
+    """Of a series or an expression."""
+    return digits.str.replace_all(f"[^0-9eE+{mark}-]", "").str.replace(",", ".", literal=True)
+
+
 def read_numbers(table: Table, names: Iterable[str]) -> dict[str, Numbers]:
     """Read these columns as numbers. One that leaves its decimal mark open follows the others."""
     names = list(names)
@@ -109,28 +125,43 @@ def _styled(numbers: Numbers, mark: str | None, table: Table, name: str) -> Numb
 
 def _plain_numbers(table: Table, names: list[str]) -> dict[str, tuple[Numbers, str | None]]:
     """Many short columns at once, with their marks: those that one cast reads beyond doubt."""
-    found: dict[str, tuple[Numbers, str | None]] = {}
     names = [name for name in names if table.styles.get(name, NumberStyle()).mark != ","]
-    for stack in stacks(table.frame, names) if table.decimal != "," else ():
-        text, plain = stack.cells, stack.cells.cast(pl.Float64, strict=False)
-        dotted = text.str.contains(".", literal=True)
-        sure = stack.any(dotted & ~text.str.contains(_THOUSANDS))
-        odd = stack.any(plain.is_null() & text.is_not_null()) | stack.any(
-            text.str.contains(r"^0\d")
-        )
-        values = plain.to_numpy(writable=True).reshape(len(sure), -1)
-        for at in np.flatnonzero(~odd & (sure | ~stack.any(dotted))):
-            found[stack.names[at]] = _screened(Numbers(values[at])), "." if sure[at] else None
-    return found
+    found = map_tasks(_read_stack, list(stacks(table.frame, names)) if table.decimal != "," else [])
+    return {name: own for some in found for name, own in some.items()}
+
+
+def _read_stack(stack: Stack) -> dict[str, tuple[Numbers, str | None]]:
+    """Text is slow to search, so only the cells that leave a doubt are searched."""
+
+    def is_dotted(text: pl.Series) -> pl.Series:
+        return text.str.contains(".", literal=True)
+
+    def has_decimal_point(text: pl.Series) -> pl.Series:
+        return is_dotted(text) & ~text.str.contains(_THOUSANDS)
+
+    plain = stack.cells.cast(pl.Float64, strict=False)
+    values = plain.to_numpy(writable=True).reshape(stack.shape)
+    sure = stack.any(has_decimal_point, np.arange(stack.shape[1]) < _FIRST_CELLS)
+    dotted = stack.any(is_dotted, ~sure[:, None])
+    sure |= stack.any(has_decimal_point, dotted[:, None])
+    odd = stack.any(pl.Series.is_not_null, plain.is_null().to_numpy().reshape(stack.shape))
+    odd |= stack.any(lambda text: text.str.contains(r"^0\d"), values == np.floor(values))
+    return {
+        stack.names[at]: (_screened(Numbers(values[at])), "." if sure[at] else None)
+        for at in np.flatnonzero(~odd & (sure | ~dotted))
+    }
 
 
 def likely_to_hold_numbers(frame: pl.DataFrame, names: list[str]) -> set[str]:
     """A cheap look at a sample, which spares text columns the full reading."""
     found: set[str] = set()
-    for stack in stacks(frame[:: 1 + frame.height // 100], names):
-        is_number = stack.cells.cast(pl.Float64, strict=False).is_finite()
-        found.update(compress(stack.names, ~stack.any(~is_number.fill_null(False))))
+    for stack in stacks(frame[np.arange(0, frame.height, 1 + frame.height // 100)], names):
+        found.update(compress(stack.names, ~stack.any(_is_no_plain_number)))
     return found | {name for name in names if name not in found and _may_hold_numbers(frame[name])}
+
+
+def _is_no_plain_number(text: pl.Series) -> pl.Series:
+    return ~text.cast(pl.Float64, strict=False).is_finite().fill_null(False)
 
 
 def _may_hold_numbers(column: pl.Series) -> bool:
@@ -229,13 +260,12 @@ class _NumberColumn:
 def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str]:
     """The numbers in these parts, and their unit. A cell in another style or unit gives NaN."""
     digits, part = pl.col("digits"), pl.col
-    bare = digits.str.replace_all(f"[^0-9eE+{mark}-]", "").str.replace(",", ".", literal=True)
     minus = (part("sign") == "-") | pl.any_horizontal(
         part("open", "late_sign", "last_sign").is_not_null()
     )
     cells = parts.select(
         value=pl.when(digits.str.contains(_STYLES[mark])).then(
-            bare.cast(pl.Float64, strict=False)
+            _bare_digits(digits, mark).cast(pl.Float64, strict=False)
             * pl.when(minus).then(-1).otherwise(1)
             # Under a limit of detection, half the limit is the custom.
             * pl.when(part("below") & part("sign").is_null()).then(0.5).otherwise(1)

@@ -1,6 +1,6 @@
 """Short columns end to end. A call to Polars costs more than reading one, and a file has many."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,16 @@ class Stack:
 
     def __init__(self, columns: Sequence[pl.Series]) -> None:
         self.names, self.cells = [column.name for column in columns], pl.concat(columns)
+        self.shape = len(columns), len(columns[0])
 
-    def any(self, holds: pl.Series) -> Bools:
-        """For each column, whether this is true of some cell."""
-        return np.asarray(holds.fill_null(False).to_numpy().reshape(len(self.names), -1).any(1))
+    def any(self, test: Callable[[pl.Series], pl.Series], among: Bools | bool = True) -> Bools:
+        """For each column, whether some cell passes. `among` has a line of cells for each."""
+        asked, found = np.broadcast_to(among, self.shape).ravel(), np.zeros(len(self.names), bool)
+        if asked.any():
+            passed = test(self.cells if asked.all() else self.cells.filter(asked))
+            if passed.any():
+                found[np.flatnonzero(asked)[passed.arg_true()] // self.shape[1]] = True
+        return found
 
 
 def stacks(frame: pl.DataFrame, names: Sequence[str]) -> Iterator[Stack]:

@@ -57,6 +57,10 @@ class NumberStyle:
     latest: float = float("-inf")
 
 
+# The columns that were read as numbers, each with its decimal mark if that is known.
+Marks = Mapping[str, str | None]
+
+
 @dataclass(frozen=True)
 class Table:
     """Cells of CSV and xlsx files are text. Those of Parquet files and frames keep their types.

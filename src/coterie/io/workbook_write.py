@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, BinaryIO
 from xml.sax.saxutils import escape
@@ -13,13 +13,15 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from coterie.core.wording import InputError, quoted
+from coterie.io.numbers import plainly
 from coterie.io.spelling import as_text
-from coterie.io.table import Sheet
+from coterie.io.table import Marks, Sheet
 from coterie.parallel import stream_tasks
 
 _CELL_CHARACTERS, _SHEET_COLUMNS = 32_767, 16_384
 _WHOLE_NUMBER = r"0|-?[1-9][0-9]{0,14}"
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?([eE][-+]?[0-9]{1,2})?")
+_SWAPPED_MARKS = str.maketrans(".,", ",.")
 # Sheets count days from 1900, and take that for a leap year.
 _MOMENT = re.compile(
     r"(?!1900-0[12])(19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d{3}0*)?)?", re.A
@@ -40,7 +42,7 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)
 
 
 def write_sheet(
-    frame: pl.DataFrame, numeric: Collection[str], stream: BinaryIO, further: Sequence[Sheet] = ()
+    frame: pl.DataFrame, numeric: Marks, stream: BinaryIO, further: Sequence[Sheet] = ()
 ) -> None:
     """XlsxWriter makes the workbook. It is slow at cells, so the rows are put in afterwards."""
     _check_cells(frame)
@@ -77,19 +79,20 @@ def _without_rows(frame: pl.DataFrame, further: Sequence[Sheet]) -> io.BytesIO:
     return buffer
 
 
-def _with_rows(sheet: str, frame: pl.DataFrame, numeric: Collection[str]) -> Iterator[bytes]:
+def _with_rows(sheet: str, frame: pl.DataFrame, numeric: Marks) -> Iterator[bytes]:
     start, end = sheet.index('<row r="2"'), sheet.index("</sheetData>")
     styles = dict(zip(_FORMATS, re.findall(r' s="(\d+)"', sheet[start:end]), strict=True))
     corner = xl_rowcol_to_cell(frame.height, frame.width - 1)
     top = re.sub(r' spans="[\d:]+"', "", sheet[:start])
     yield re.sub(r'(?<=<dimension ref=")[^"]+', f"A1:{corner}", top).encode()
     step = 1 + _BLOCK_CELLS // frame.width
+    usual = "," if set(numeric.values()) - {None} == {","} else "."
 
     def rows_from(first: int) -> bytes:
         block, row = frame.slice(first, step), pl.col("row")
         cells = pl.DataFrame(
             {
-                xl_col_to_name(c): _cell_endings(column, column.name in numeric, styles)
+                xl_col_to_name(c): _cell_endings(column, numeric, usual, styles)
                 for c, column in enumerate(block)
             }
         )
@@ -104,23 +107,31 @@ def _with_rows(sheet: str, frame: pl.DataFrame, numeric: Collection[str]) -> Ite
     yield sheet[end:].encode()
 
 
-def _cell_endings(column: pl.Series, numeric: bool, styles: dict[type, str]) -> pl.Series:
-    """Each cell's XML after its address. All but the plain numbers are made once for each value."""
+def _cell_endings(
+    column: pl.Series, numeric: Marks, usual: str, styles: dict[type, str]
+) -> pl.Series:
+    """Each cell's XML after its address. All but the plain numbers are made once for each value.
+
+    `usual` is the decimal mark of the columns that were not read as numbers.
+    """
     if column.dtype == pl.Boolean:
         text = column.cast(pl.String).str.to_uppercase()
     else:
         text = column.dt.to_string("%H:%M:%S%.f") if column.dtype == pl.Time else as_text(column)
+    is_text, is_numeric = column.dtype == pl.String, column.name in numeric
+    mark = (numeric.get(column.name) or usual) if is_text else "."
+    plain = plainly(text, mark) if is_text and is_numeric else text
     if column.dtype.is_float():
         is_number = column.is_finite()
     else:
-        digits = _PLAIN_NUMBER.pattern if numeric else _WHOLE_NUMBER
-        is_number = text.str.contains(f"^(?:{digits})$")
+        digits = _PLAIN_NUMBER.pattern if is_numeric else _WHOLE_NUMBER
+        is_number = plain.str.contains(f"^(?:{digits})$")
     is_number = is_number.fill_null(False)
-    endings, rows = "><v>" + text + "</v></c>", (~is_number & text.is_not_null()).arg_true()
+    endings, rows = "><v>" + plain + "</v></c>", (~is_number & text.is_not_null()).arg_true()
     if not len(rows):
         return endings
     distinct, padded = (others := text.gather(rows)).unique(), column.dtype.is_decimal()
-    written = [_cell_ending(_typed(cell, padded), styles) for cell in distinct]
+    written = [_cell_ending(_typed(cell, padded, mark), styles) for cell in distinct]
     return endings.scatter(rows, others.replace_strict(distinct, written, return_dtype=pl.String))
 
 
@@ -157,11 +168,11 @@ def _write_further(book: xlsxwriter.Workbook, given: Sheet) -> None:
                 sheet.write_number(r + 1, c, value, percent if is_share else None)
 
 
-def _typed(text: str, padded: bool) -> Any:
+def _typed(text: str, padded: bool, mark: str) -> Any:
     """Text gets another type only if a spreadsheet would then show the same thing."""
-    if _PLAIN_NUMBER.fullmatch(text):
-        bare = text.rstrip("0").removesuffix(".") if padded and "." in text else text
-        return float(text) if bare in (f"{float(text):.15g}", repr(float(text))) else text
+    if _PLAIN_NUMBER.fullmatch(plain := text.translate(_SWAPPED_MARKS) if mark == "," else text):
+        bare = plain.rstrip("0").removesuffix(".") if padded and "." in plain else plain
+        return float(plain) if bare in (f"{float(plain):.15g}", repr(float(plain))) else text
     if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = map(int, clock.groups())
         if hours < 24:

@@ -3,18 +3,20 @@
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import compress
+from itertools import chain, compress
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from coterie.core.wording import InputError
+from coterie.io.numbers import plainly
 from coterie.io.spelling import FORMULA_START, as_text
-from coterie.io.stacks import stacks
-from coterie.io.table import Sheet
+from coterie.io.stacks import Stack, stacks
+from coterie.io.table import Marks, Sheet
+from coterie.parallel import map_tasks
 
 Writer = Callable[[BinaryIO], object]
 
@@ -86,11 +88,11 @@ def check_format(path: Path | None, n_rows: int = 0) -> None:
 
 
 def table_writer(
-    frame: pl.DataFrame, path: Path, numeric: Collection[str] = (), sheets: Sequence[Sheet] = ()
+    frame: pl.DataFrame, path: Path, numeric: Marks | None = None, sheets: Sequence[Sheet] = ()
 ) -> Writer:
     """In formats with types, the `numeric` columns that were read as text become numbers again."""
     check_format(path, frame.height)
-    suffix = path.suffix.lower()
+    suffix, numeric = path.suffix.lower(), numeric or {}
     if suffix == ".parquet":
         return lambda stream: with_numbers(frame, numeric).write_parquet(stream)
     if suffix == ".xlsx":
@@ -104,10 +106,10 @@ def separator_for(path: Path) -> str:
     return "\t" if path.suffix.lower() == ".tsv" else ","
 
 
-def with_numbers(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
-    """Give a number type to each named text column in which every cell is a plain number."""
+def with_numbers(frame: pl.DataFrame, numeric: Marks) -> pl.DataFrame:
+    """Give a number type to each of these text columns in which every cell is a bare number."""
     typed = []
-    for column in (frame[name] for name in names if frame.schema[name] == pl.String):
+    for column in (plainly(frame[n], numeric[n]) for n in numeric if frame[n].dtype == pl.String):
         numbers = column.cast(pl.Int64, strict=False)
         if numbers.null_count() > column.null_count():
             numbers = column.cast(pl.Float64, strict=False)
@@ -134,13 +136,17 @@ def _would_run(text: pl.Series) -> pl.Series:
     return runs & ~text.str.contains(_HARMLESS) if runs.any() else runs
 
 
+def _safe_columns(stack: Stack) -> Iterable[str]:
+    """One search clears plain numbers and words. The columns that it leaves get the full test."""
+    doubtful = stack.any(lambda text: ~text.str.contains(r"^(?:[0-9A-Za-z]|-[0-9.]+$)"))
+    return compress(stack.names, ~stack.any(_would_run, doubtful[:, None]))
+
+
 def write_delimited(
     frame: pl.DataFrame, separator: str, stream: BinaryIO, header: bool = True
 ) -> None:
     names = pl.DataFrame([guarded(pl.Series(frame.columns)).to_list()], orient="row")
-    safe: set[str] = set()
-    for stack in stacks(frame, frame.columns):
-        safe.update(compress(stack.names, ~stack.any(_would_run(stack.cells))))
+    safe = set(chain(*map_tasks(_safe_columns, list(stacks(frame, frame.columns)))))
     rows = pl.DataFrame([column if column.name in safe else guarded(column) for column in frame])
     for part in (names, rows) if header else (rows,):
         part.write_csv(stream, separator=separator, include_header=False)

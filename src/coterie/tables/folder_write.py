@@ -1,5 +1,6 @@
 """Place every row of a folder, and write the result whole or not at all."""
 
+import json
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -65,8 +66,10 @@ class Draft:
 
     def add(self, piece: Piece, results: Results) -> None:
         if self._output:
+            # Where the parts are to be joined, each says how its numbers are written.
+            notes = {"marks": json.dumps(results.numeric)} if self._output.suffix else None
             with writing(self._output):
-                results.frame().write_parquet(self._part(piece))
+                results.frame().write_parquet(self._part(piece), metadata=notes)
 
     def publish(
         self, files: Sequence[tuple[Path, Writer]] = (), sheets: Sequence[Sheet] = ()
@@ -102,7 +105,9 @@ def _join(parts: list[Path], output: Path, sheets: Sequence[Sheet], stream: Bina
     if output.suffix.lower() == ".parquet":
         rows.sink_parquet(stream)
     elif output.suffix.lower() == ".xlsx":
-        table_writer(rows.collect(), output, sheets=sheets)(stream)
+        noted = [json.loads(pl.read_parquet_metadata(part.read_bytes())["marks"]) for part in parts]
+        marks = {name: next(filter(None, (own[name] for own in noted)), None) for name in noted[0]}
+        table_writer(rows.collect(), output, marks, sheets)(stream)
     else:
         names = rows.collect_schema().names()
         for part in parts:

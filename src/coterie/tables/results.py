@@ -1,7 +1,7 @@
 """The input rows with the result's columns added, and the notes that go with them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ import polars as pl
 from coterie.cluster.assignment import Assignment
 from coterie.core.arrays import Floats, Ints
 from coterie.core.wording import counted, listed, quoted
+from coterie.io.numbers import Numbers
 from coterie.io.spelling import unused_name
-from coterie.io.table import Sheet, Table
+from coterie.io.table import Marks, Sheet, Table
 from coterie.io.write import Writer, table_writer, with_numbers
 from coterie.preprocess.prepare import Features
 
@@ -96,7 +97,7 @@ class Results:
         """A pandas frame for a pandas input, and otherwise a Polars one."""
         added, source = self.added_columns(), self.table.pandas_source
         if source is None:
-            rows = with_numbers(self.table.frame, self._numeric()).hstack(added)
+            rows = with_numbers(self.table.frame, self.numeric).hstack(added)
             return as_pandas(rows) if self.table.gives_pandas else rows
         rows = source.copy()
         for column in added:
@@ -106,7 +107,7 @@ class Results:
         return rows
 
     def writer(self, path: Path, sheets: Sequence[Sheet] = ()) -> Writer:
-        return table_writer(self.frame(), path, self._numeric(), sheets)
+        return table_writer(self.frame(), path, self.numeric, sheets)
 
     def tally(self, n_clusters: int) -> Tally:
         sizes = np.bincount(self.assignment.labels + 1, minlength=n_clusters + 1)[1:]
@@ -137,8 +138,13 @@ class Results:
             notes.append(f"Flagged {what} {UNFAMILIAR}, first on {table.place(odd[0])}.")
         return notes
 
-    def _numeric(self) -> list[str]:
-        return [self.table.require(name) for name in self.features.numbers]
+    @property
+    def numeric(self) -> Marks:
+        return marks_of(self.table, self.features.numbers)
+
+
+def marks_of(table: Table, numbers: Mapping[str, Numbers]) -> Marks:
+    return {table.require(name): own.mark for name, own in numbers.items()}
 
 
 def with_names(placed: pl.DataFrame, names: tuple[str, ...], table: Table) -> pl.DataFrame:

@@ -2,15 +2,16 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
+from coterie.io.numbers import plainly
 from coterie.io.streams.stream import Block, Stream
-from coterie.io.table import Sheet
+from coterie.io.table import Marks, Sheet
 from coterie.io.write import (
     Writer,
     check_format,
@@ -26,7 +27,7 @@ Added = Callable[[Block], pl.DataFrame]
 
 
 def stream_writer(
-    stream: Stream, added: Added, path: Path, numeric: Collection[str], sheets: Sequence[Sheet] = ()
+    stream: Stream, added: Added, path: Path, numeric: Marks, sheets: Sequence[Sheet] = ()
 ) -> Writer:
     check_format(path, stream.drawn.n_rows)
     if path.suffix.lower() == ".xlsx":
@@ -79,10 +80,10 @@ def _quoted(column: pl.Series, separator: str) -> pl.Series:
 
 
 def _write_parquet(
-    stream: Stream, added: Added, numeric: Collection[str], folder: Path, out: BinaryIO
+    stream: Stream, added: Added, numeric: Marks, folder: Path, out: BinaryIO
 ) -> None:
     """A column's type is known only after the last block, so the rows wait in scratch files."""
-    texts = [name for name in numeric if stream.drawn.frame.schema[name] == pl.String]
+    texts = {n: mark for n, mark in numeric.items() if stream.drawn.frame[n].dtype == pl.String}
     with tempfile.TemporaryDirectory(prefix=".", suffix=".tmp", dir=folder) as scratch:
         parts = {block.start: Path(scratch, str(block.start)) for block in stream.blocks}
 
@@ -93,7 +94,13 @@ def _write_parquet(
         kinds = zip(*stream_tasks(put_aside, stream.blocks), strict=True)
         types = {name: _common_type(set(own)) for name, own in zip(texts, kinds, strict=True)}
         scan = pl.scan_parquet(list(parts.values()), glob=False, hive_partitioning=False)
-        scan.with_columns(_named(name).cast(own) for name, own in types.items()).sink_parquet(out)
+        typed = (_as_number(n, texts[n], own) for n, own in types.items() if own != pl.String)
+        scan.with_columns(typed).sink_parquet(out)
+
+
+def _as_number(name: str, mark: str | None, dtype: type[pl.DataType]) -> pl.Expr:
+    plain = _named(name).map_batches(partial(plainly, mark=mark), pl.String, is_elementwise=True)
+    return plain.cast(dtype)
 
 
 def _named(name: str) -> pl.Expr:

@@ -16,14 +16,14 @@ from coterie.io.numbers import Numbers
 from coterie.io.streams.spill import Spill
 from coterie.io.streams.stream import Block, Stream
 from coterie.io.streams.write import all_rows, stream_writer
-from coterie.io.table import NumberStyle, Sheet, Table
+from coterie.io.table import Marks, NumberStyle, Sheet, Table
 from coterie.io.write import Writer, with_numbers
 from coterie.parallel import stream_tasks
 from coterie.preprocess.encoders.measurements import MeasurementEncoder
 from coterie.preprocess.prepare import Preparation
 from coterie.preprocess.readers import DaysBefore, Reader
 from coterie.tables.model import Model
-from coterie.tables.results import GAP_FILLED, Results, Tally, gap_code_notes, with_names
+from coterie.tables.results import GAP_FILLED, Results, Tally, gap_code_notes, marks_of, with_names
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class PlacedStream:
     spill: Spill
     tally: Tally
     notes: list[str]
-    numeric: list[str]
+    numeric: Marks
     names: tuple[str, ...] = ()
     numbers: Ints | None = None
 
@@ -89,7 +89,7 @@ def place_stream(
         for flag, count in tally.flags.items()
         if not flag.startswith(GAP_FILLED)
     ]
-    return PlacedStream(stream, spill, tally, notes, list(map(table.require, numbers)))
+    return PlacedStream(stream, spill, tally, notes, marks_of(table, numbers))
 
 
 def predict_stream(

@@ -120,8 +120,8 @@ def long(scratch, given):
 
 def wide(scratch, given):
     path, out = blobs(scratch / "t.csv", 2000, 3000), scratch / "out.csv"
-    coterie("fit", path)
-    ours, theirs = coterie("fit", path, "-o", out), python("-c", SCRIPT, path, out)
+    pairs = [(coterie("fit", path, "-o", out), python("-c", SCRIPT, path, out)) for _ in range(3)]
+    ours, theirs = map(min, zip(*pairs, strict=True))
     beside("`fit`, 2,000 x 3,000", ours, theirs, "Twice, in 1 GiB")
 
 
@@ -130,7 +130,7 @@ def log(scratch, given):
     lines = invoice_lines(1_000_000, np.random.default_rng(0))
     lines.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
     ours = min(coterie("fit", path, "--per", "CustomerID", "-o", out) for _ in range(3))
-    theirs = min(python("-c", LOG_SCRIPT, path, out) for _ in range(2))
+    theirs = min(python("-c", LOG_SCRIPT, path, out) for _ in range(3))
     beside("`fit --per`, 1,000,000 lines", ours, theirs, "Twice")
 
 

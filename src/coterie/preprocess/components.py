@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from coterie.cluster.prototypes.transform import principal_axes
+from coterie.cluster.prototypes.transform import singular_axes
 from coterie.cluster.sampling.spread import spread_rows
 from coterie.core.arrays import Floats
+from coterie.parallel import map_tasks, thread_limit
 
 MOST_AXES, SPARSE_AXES = 200, 128
 _SAMPLE, _SPARE_AXES, _ITERATIONS = 2000, 16, 3
@@ -21,8 +22,10 @@ class Components:
     @classmethod
     def of(cls, matrix: Floats) -> Self:
         """The principal components of a sample of dense rows."""
-        rows = matrix[spread_rows(matrix, _SAMPLE)].astype(np.float64)
-        return cls(rows.mean(axis=0), principal_axes(rows, np.ones(len(rows)), MOST_AXES)[0])
+        rows = matrix[spread_rows(matrix, _SAMPLE)].astype(np.float64, copy=False)
+        rows -= (origin := rows.mean(axis=0))
+        with thread_limit(None):
+            return cls(origin, singular_axes(rows, MOST_AXES)[0])
 
     @classmethod
     def of_sparse(cls, matrix: Any, count: int = SPARSE_AXES) -> Self:
@@ -41,10 +44,10 @@ class Components:
 
     def __call__(self, matrix: Any) -> Floats:
         """For dense or sparse rows. Neither is copied whole."""
-        if isinstance(matrix, np.ndarray):
-            blocks = np.array_split(matrix, 1 + matrix.size // (1 << 24))
-            return np.vstack([(block - self.origin) @ self.axes.T for block in blocks])
-        return matrix @ self.axes.T - self.axes @ self.origin
+        if not isinstance(matrix, np.ndarray):
+            return matrix @ self.axes.T - self.axes @ self.origin
+        blocks = np.array_split(matrix, 1 + matrix.size // (1 << 20))
+        return np.vstack(map_tasks(lambda block: (block - self.origin) @ self.axes.T, blocks))
 
     @property
     def names(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from coterie.io.dates import read_durations
 from coterie.io.numbers import Numbers, likely_to_hold_numbers, read_numbers, sample_of
 from coterie.io.spelling import GAP_MARKS, as_text, has_id_name, name_key, name_words
 from coterie.io.table import Table
+from coterie.parallel import map_tasks, thread_limit
 from coterie.preprocess.blanks import read_blanks
 from coterie.preprocess.choices import Choices
 from coterie.preprocess.columns import (
@@ -41,7 +41,7 @@ _DURATION_WORDS = {"duration", "length", "elapsed", "spent", "taken", "wait", "w
 _DURATION_WORDS |= {"lap", "pace", "handle", "handling", "talk", "hold", "delay", "dauer", "avg"}
 _CLOCK = r"^\d\d?:\d\d(?::\d\d)?(?i: ?[ap]m)?$"
 _WORD = rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+"
-_MOST_LONG_ANSWERS = 15
+_MOST_LONG_ANSWERS, _FEWEST_FOR_THREADS = 15, 10_000
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\p{L}*\.?"
 _DATE = (
     r"(?i)^\s*(?:\p{L}{3,9},? )?(?:\d{4}[-/.年] ?\d\d?(?:[-/.月] ?\d\d?日?)?"
@@ -74,8 +74,9 @@ def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
             return _as_given(table, name, given[name], numbers.get(name))
         return _judge(table, frame[name], numbers.get(name))
 
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        columns = read_meanings(table, list(pool.map(judge, frame.columns)), given)
+    # Short columns are mostly Python, in which threads only wait for each other.
+    with thread_limit(1 if frame.height < _FEWEST_FOR_THREADS else None):
+        columns = read_meanings(table, map_tasks(judge, frame.columns), given)
     columns = read_blanks(columns, [name for name, role in roles.items() if role != Role.CATEGORY])
     if any(column.forms_groups for column in columns):
         return columns

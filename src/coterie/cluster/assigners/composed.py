@@ -30,14 +30,25 @@ class Composed:
 
     def assign_and_flag(self, X: Floats) -> tuple[Assignment, Bools]:
         """With the rows that are outliers."""
-        seen = X if self.view is None else self.view(X)
-        placed = self.inner.assign(seen)
+        placed = self.inner.assign(self._seen(X))
         count, alone = len(self.means.centers), np.flatnonzero(placed.runner_up < 0)
         if count > 1 and len(alone):
             nearest, _, second = self.means.assign(X.take(alone, axis=0))
             placed.runner_up[alone] = np.where(nearest == placed.labels[alone], second, nearest)
         placed.confidence[:] *= self.certainty
-        outliers = np.zeros(len(X), bool)
+        return self._with_rows_apart(X, placed)
+
+    def labels(self, X: Floats) -> Ints:
+        """Those of `assign`, without the work that only its confidence takes."""
+        inner, seen = self.inner, self._seen(X)
+        placed = inner.assign(seen, 0) if isinstance(inner, NearestRows) else inner.assign(seen)
+        return self._with_rows_apart(X, placed)[0].labels
+
+    def _seen(self, X: Floats) -> Floats:
+        return X if self.view is None else self.view(X)
+
+    def _with_rows_apart(self, X: Floats, placed: Assignment) -> tuple[Assignment, Bools]:
+        count, outliers = len(self.means.centers), np.zeros(len(X), bool)
         if self.fringe is not None:
             outliers = self.fringe.claim(X, placed, count + len(self.rare_clusters.radii))
         placed = self.rare_clusters.claim(X, placed, count)

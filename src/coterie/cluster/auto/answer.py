@@ -102,7 +102,7 @@ class Solver:
         k = self._k and min(self._k, len(distinct.first))
         solver = Solver(X, distinct, k, rng, self._scale, self.search.is_continuum)
         winner = self._pick(solver.search) if self._pick else solver.search.ranked[0]
-        return solver._place(winner)[1].labels[distinct.inverse]
+        return solver._assigner(winner).labels(solver._rows)[distinct.inverse]
 
     def led_by(self, winner: Candidate, pick: Callable[[Search], Candidate]) -> "Solver":
         """The same search with another answer, whose like `pick` finds in a rerun."""

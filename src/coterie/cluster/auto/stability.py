@@ -9,7 +9,7 @@ from coterie.cluster.auto.data import threads_for
 from coterie.cluster.sampling.distinct import Distinct
 from coterie.core.arrays import Floats, Ints
 from coterie.metrics.agreements import agreements
-from coterie.parallel import map_tasks
+from coterie.parallel import map_tasks, thread_count
 
 SHARE, REPEATS = 0.95, 3
 MOST_ROWS = 60_000  # of a rerun, which searches only a sample of so many anyway
@@ -36,4 +36,7 @@ def stability(X: Floats, rows: Distinct, labels: Ints, rerun: Rerun) -> float | 
         return agreements(again[None], compacted(labels[some])[None])[0, 0]
 
     with threads_for(X):
-        return float(np.clip(np.mean(map_tasks(agreement, range(1, REPEATS + 1))), 0, 1))
+        # A rerun that would be left alone on one thread runs afterwards, on all of them.
+        seeds, together = range(1, REPEATS + 1), REPEATS - REPEATS % min(REPEATS, thread_count())
+        found = map_tasks(agreement, seeds[:together]) + list(map(agreement, seeds[together:]))
+    return float(np.clip(np.mean(found), 0, 1))

@@ -90,8 +90,13 @@ def principal_axes(rows: Floats, weights: Floats, most: int) -> tuple[Floats, Fl
     """
     centred = rows - np.average(rows, axis=0, weights=weights)
     centred *= np.sqrt(weights / weights.sum())[:, None]
+    return singular_axes(centred, most)
+
+
+def singular_axes(centred: Floats, most: int) -> tuple[Floats, Floats]:
+    """The leading right singular vectors, one in each row, and their singular values."""
     basis = _leading_span(centred, most)
-    within = centred if basis is None else centred @ basis
+    within = centred if basis is None else _product(centred, basis)
     variances, axes = np.linalg.eigh(within.T @ within)
     count = max(1, min(most, int((variances > 1e-12 * variances[-1]).sum())))
     axes = axes.T[::-1][:count]
@@ -106,8 +111,15 @@ def _leading_span(centred: Floats, most: int) -> Floats | None:
         return None
     if n <= 2 * size:
         return np.linalg.qr(centred.T)[0]
-    single = (centred / (np.abs(centred).max() or 1.0)).astype(np.float32)  # enough for a span
+    single = np.empty_like(centred, np.float32)  # enough for a span
+    np.divide(centred, max(centred.max(), -centred.min()) or 1.0, out=single)
     basis = single[np.linspace(0, n - 1, size).astype(int)].T
     for _ in range(2):
-        basis = np.linalg.qr(single.T @ (single @ basis))[0]
-    return np.linalg.qr((single.T @ (single @ basis)).astype(np.float64))[0]
+        basis = np.linalg.qr(_product(single.T, _product(single, basis)))[0]
+    return np.linalg.qr(_product(single.T, _product(single, basis)).astype(np.float64))[0]
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """On our threads. Those of BLAS spin as they wait, which on a busy machine takes seconds."""
+    shape = len(left), right.shape[1]
+    return fill_rows(shape, lambda rows, out: np.matmul(left[rows], right, out), left.dtype)

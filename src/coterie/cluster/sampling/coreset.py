@@ -114,8 +114,11 @@ def _halve(X: Floats, weights: Floats, cells: _Cells, pairs: Ints) -> None:
 @kernel
 def _grow(X: Floats, weights: Floats, cells: _Cells, count: int, goal: int, outlying: bool) -> None:
     """Split the worst cell, one at a time, until `count` cells have become `goal`."""
+    faults = cells.radii if outlying else cells.errors
     for new in range(count, goal):
-        cell = int((cells.radii if outlying else cells.errors)[:new].argmax())
+        cell = 0
+        for other in range(new):  # Numba's `argmax` would import SciPy's linear algebra
+            cell = other if faults[other] > faults[cell] else cell
         _split(X, weights, cells, cell, new, outlying)
         if outlying:
             _find_extremes(X, cells, np.array([cell, new]))

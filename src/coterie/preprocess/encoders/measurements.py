@@ -246,7 +246,9 @@ def _check_unit(table: Table, scale: Scale, numbers: Numbers) -> None:
 
 def fit_scale(name: str, unit: str, step: float, ordered: Floats, may_compress: bool) -> Scale:
     """Works on sorted values, so that the order of the rows cannot change even a rounding."""
-    sample = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), _SAMPLE)).astype(int)]
+    sample = ordered
+    if len(ordered) > _SAMPLE:
+        sample = ordered[np.linspace(0, len(ordered) - 1, _SAMPLE).astype(int)]
     # Pulling in the outer hundredths tames outliers. Quartiles would misjudge a column with
     # several peaks, which is the very kind that shows groups.
     edge = -(-len(sample) // 100) if len(sample) >= 20 else 0
@@ -254,10 +256,16 @@ def fit_scale(name: str, unit: str, step: float, ordered: Floats, may_compress: 
     core = core if core[0] < core[-1] else ordered
     knee = _find_knee(core) if may_compress else 0.0
     core = _compress(core, knee)
-    sizes = np.abs(sample[sample != 0])
-    small, usual, large = np.quantile(sizes, [0.01, 0.5, 0.99]).tolist() if len(sizes) else [0] * 3
-    centre, spread = float(np.median(core)), float(core.std()) or 1.0
+    sizes = np.sort(np.abs(sample[sample != 0]))
+    small, usual, large = (_quantile(sizes, q) if len(sizes) else 0.0 for q in (0.01, 0.5, 0.99))
+    centre, spread = _quantile(core, 0.5), float(core.std()) or 1.0
     return Scale(name, unit, step, knee, centre, spread, small, usual, large)
+
+
+def _quantile(ordered: Floats, share: float) -> float:
+    """NumPy's takes fifty times as long, which tells in a file of thousands of columns."""
+    at, part = divmod(share * (len(ordered) - 1), 1)
+    return float(ordered[int(at)] * (1 - part) + ordered[int(at) + (part > 0)] * part)
 
 
 def _compress(values: Floats, knee: float) -> Floats:

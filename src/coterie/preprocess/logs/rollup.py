@@ -120,8 +120,13 @@ class Rollup:
         read, cells = self._read(log, ages), log.frame[log.require(self.per)]
         keys = exact_keys(cells)
         lines = {"key": keys, "cell": cells, "position": log.numbers(np.arange(len(cells)))}
+        shares = [one for one in self.measures if one.way == "share"]
+        for name in {one.sources[0] for one in shares}:
+            own = [one for one in shares if one.sources[0] == name]
+            codes = level_codes(log.frame[log.require(name)], tuple(one.key for one in own))
+            lines |= {one.source: pl.Series(codes == code) for code, one in enumerate(own)}
         for measure in self.measures:
-            if measure.source not in lines and measure.sources:
+            if measure.sources and measure.source not in lines:
                 lines[measure.source] = _source(measure, log, read)
         return pl.DataFrame(lines), Remarks.of(log, keys, read, next(iter(self._dated), None))
 
@@ -176,11 +181,8 @@ class Rollup:
 
 
 def _source(measure: Measure, log: Table, read: Mapping[str, Numbers]) -> pl.Series:
-    cells = log.frame[log.require(measure.sources[0])]
     if measure.way in ("visits", "same"):
-        return cells
-    if measure.way == "share":
-        return pl.Series(level_codes(cells, (measure.key,)) == 0)
+        return log.frame[log.require(measure.sources[0])]
     values = np.prod([read[name].values for name in measure.sources], axis=0)
     return pl.Series(values, nan_to_null=True)
 
@@ -200,4 +202,6 @@ def _summed_up(way: str, source: pl.Expr) -> pl.Expr:
             return (source.max() - source.min()).round(6)
         case "same":
             return source.drop_nulls().mode().sort().first()
-    return (source.sum() if way == "sum" else source.mean()).round_sig_figs(10)
+    total = source.sum().round_sig_figs(10)
+    # Of the rounded sum, as a mean often ends on a 5 that the order of adding would tip.
+    return total if way == "sum" else (total / source.count()).fill_nan(None).round_sig_figs(10)

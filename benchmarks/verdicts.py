@@ -1,5 +1,7 @@
 """How often AutoCluster's verdicts are true: "firm", "no groups", and each row's confidence."""
 
+from itertools import product
+
 import datasets
 import generated
 import numpy as np
@@ -45,6 +47,25 @@ def no_groups(data):
     print(f"Overlapping groups are called one: {missed:.1%}")
 
 
+def few_rows(data):
+    """A few texts of a few subjects, as embeddings; and as many rows of one wide cloud."""
+    rng, subjects = np.random.default_rng(FRESH), [one for one, _ in datasets.texts(data)]
+    for n in (30, 60, 100):
+        found, scores, single = [], [], []
+        for one, k in product(subjects, (2, 3, 4, 4, 6)):
+            y = one.references[0]
+            rows = rng.permutation(np.flatnonzero(np.isin(y, 1 + rng.permutation(y.max())[:k])))[:n]
+            labels = AutoCluster().fit_predict(one.X[rows])
+            found.append(labels.any())
+            scores.append(adjusted_rand_score(y[rows], labels))
+            cloud = rng.normal(size=(n, k)) @ rng.normal(size=(k, 384)) / 3
+            single.append(AutoCluster().fit(cloud + rng.normal(size=(n, 384))).n_clusters_ == 1)
+        print(
+            f"{n} embeddings: groups found in {np.mean(found):.0%}, scoring {np.mean(scores):.2f}."
+            f" One cloud is called one: {np.mean(single):.0%}"
+        )
+
+
 def confidence(data):
     """A row is right if it has the class that most of its cluster has."""
     stated, right = [], []
@@ -62,7 +83,7 @@ def confidence(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (no_groups, confidence, comes_back)}
+    parts = {part.__name__: part for part in (no_groups, few_rows, confidence, comes_back)}
     arguments = datasets.parser(__doc__)
     arguments.add_argument("--only", choices=parts)
     options = arguments.parse_args()

@@ -53,6 +53,19 @@ def test_a_few_rows_of_noise_are_seldom_groups(rng):
     assert sum(AutoCluster().fit(X).n_clusters_ > 1 for X in tables) <= 4
 
 
+@pytest.mark.parametrize(("rows", "columns", "k"), [(24, 1500, 6), (40, 500, 10), (150, 300, 30)])
+def test_many_small_groups_are_found_among_few_rows_of_many_columns(rows, columns, k, rng):
+    y = np.arange(rows) % k
+    X = 0.7 * rng.normal(size=(k, columns))[y] + rng.normal(size=(rows, columns))
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("skewed", [False, True])
+def test_few_rows_of_many_correlated_columns_are_one_cloud(skewed, rng):
+    X = rng.normal(size=(60, 3)) @ rng.normal(size=(3, 400)) / 2 + rng.normal(size=(60, 400))
+    assert AutoCluster().fit(np.exp(X / 2) if skewed else X).n_clusters_ == 1
+
+
 @pytest.mark.parametrize("columns", [10, 50])
 def test_one_column_with_a_gap_is_enough(columns, rng):
     y, X = np.arange(600) % 2, rng.normal(size=(600, columns))

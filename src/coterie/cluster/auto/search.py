@@ -88,7 +88,8 @@ class Search:
 
     @lazy
     def group_evidence(self) -> float:
-        return group_evidence(self.data.screening) if len(self.data.X) > 1 else -DECISIVE
+        X = self.data.X
+        return group_evidence(X, self.data.screening) if len(X) > 1 else -DECISIVE
 
     @property
     def certainty_of_no_groups(self) -> float:
@@ -136,7 +137,15 @@ class Search:
             if ranked and ranked[0].n_clusters == k:
                 return ranked
             return _led_by(peak_groups(data, data.density_graph.clusters(k)), ranked)
-        return ranked if ranked and self._has_groups() else _led_by(single, ranked)
+        if not self._has_groups():
+            return _led_by(single, ranked)
+        ranked = ranked or [single]
+        if len(data.X) <= small_sample.MOST_ROWS:
+            for space in (data.directions, data.half_whitened_directions):
+                tight = small_sample.tight_groups(space.all_rows)
+                if tight.max() >= ranked[0].n_clusters:
+                    ranked = _led_by(LINKED.around(space, tight[data.core]), ranked)
+        return ranked
 
     def _has_groups(self) -> bool:
         """Where nothing but its sparsest rows speak for groups, a cloud is not to be cut up."""

@@ -14,7 +14,7 @@ from coterie.cluster.prototypes.transform import principal_axes
 from coterie.core.arrays import Floats, Ints
 
 _AXES, _MOST_COMPONENTS = 8, 8
-_FAINT = 0.12
+FAINT = 0.12
 _PARAMETER_COST = 1.5  # nats: between AIC's and BIC's
 _FREEDOMS = np.array([3, 4, 6, 9, 14, 25, 60, 1e4])  # of the t distributions that are tried
 
@@ -46,18 +46,24 @@ def _in_errors(squares: Floats, freedoms: Floats) -> Floats:
     return (np.cbrt(squares / freedoms.clip(1)) - 1 + variance) / np.sqrt(variance)
 
 
-def principal_scores(X: Floats) -> Floats:
-    """The leading principal components of the normal scores of columns that have no ties.
-
-    One cloud with any margins and an elliptical copula is elliptical in them.
-    """
+def normal_scores(X: Floats) -> Floats:
+    """Each column, which has no ties, as the standard normal values of the same ranks."""
     from scipy.special import ndtri
 
     n, scores = len(X), np.empty(X.shape)
     np.put_along_axis(scores, X.argsort(axis=0), ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
+    return scores
+
+
+def principal_scores(X: Floats) -> Floats:
+    """The leading principal components of the normal scores.
+
+    One cloud with any margins and an elliptical copula is elliptical in them.
+    """
+    n, scores = len(X), normal_scores(X)
     axes, deviations = principal_axes(scores, np.ones(n), min(_AXES, 2 + n // 20))
     # Along an axis with hardly any spread, the scores' own roughness would pass for structure.
-    return scores @ axes[deviations > _FAINT].T
+    return scores @ axes[deviations > FAINT].T
 
 
 def split_evidence(principal: Floats) -> float:

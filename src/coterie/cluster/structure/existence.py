@@ -1,13 +1,14 @@
 """One account of whether there are groups, for any method and any number of columns.
 
 One cloud may have any skew, tails, counts or correlations. There are groups if a column has a
-valley, if a flag goes with other columns, or if the columns depend on each other in a way that no
-single elliptical cloud explains.
+valley, if a flag goes with other columns, if the columns depend on each other in a way that no
+single elliptical cloud explains, or if a few rows in many columns lie in clumps.
 """
 
 import numpy as np
 
 from coterie.cluster.sampling.sample import draw
+from coterie.cluster.structure.clumping import clumping
 from coterie.cluster.structure.dependence import mixture_evidence, principal_scores, split_evidence
 from coterie.cluster.structure.screening import (
     CERTAIN_TIE,
@@ -22,6 +23,7 @@ TESTED_ROWS = 2000
 CHANCE, MISFIT = 3.5, 0.02
 # And from one cut, which gains most by chance among few rows.
 LUCKY_SPLIT, ROWS_PER_NAT = 7.5, 12
+LUCKY_CLUMPING = 6.0  # standard errors, which heavy tails and counts seldom pass
 DECISIVE = 6.0  # nats, beyond which the tests stop
 _FEW_LEVELS = 30
 
@@ -40,7 +42,7 @@ def tested_rows(X: Floats, weights: Floats) -> Floats:
     return X[np.searchsorted(np.cumsum(counts), (np.arange(total) + 0.5) * counts.sum() / total)]
 
 
-def group_evidence(screening: Screening) -> float:
+def group_evidence(X: Floats, screening: Screening) -> float:
     """By how much the strongest sign of groups passes what one cloud can show; about nats."""
     evidence = max(
         screening.valleys.max() - CERTAIN_VALLEY,
@@ -52,11 +54,11 @@ def group_evidence(screening: Screening) -> float:
         mixed = mixture_evidence(principal, allowance + DECISIVE) - allowance
         lucky_split = max(1.0, LUCKY_SPLIT - len(principal) / ROWS_PER_NAT)
         evidence = max(evidence, mixed, split_evidence(principal) - lucky_split)
-    return float(evidence)
+    return float(evidence if evidence >= DECISIVE else max(evidence, clumping(X) - LUCKY_CLUMPING))
 
 
 def has_groups(X: Floats, weights: Floats) -> bool:
     """For distinct rows (n_rows, n_columns) with their weights."""
-    X = tested_rows(X, weights)
-    X = X[:, np.ptp(X, axis=0) > 0]
-    return X.size > 0 and group_evidence(screen(X)) > 0
+    tested = tested_rows(X, weights)
+    tested = tested[:, np.ptp(tested, axis=0) > 0]
+    return tested.size > 0 and group_evidence(X, screen(tested)) > 0

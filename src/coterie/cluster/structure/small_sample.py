@@ -13,6 +13,7 @@ from coterie.distances.scales import two_valued
 
 MOST_POINT_MASSES, MOST_ROWS = 12, 300
 SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
+STRANGERS = 0.1  # among a row's nearest, as many as its group has; a share of the most possible
 
 
 def are_point_masses(weights: Floats) -> bool:
@@ -64,6 +65,24 @@ def mst_components(points: Any) -> Ints:
         labels = components(n, links[order[cut:]])
         if np.bincount(labels).min() >= 2:
             return labels
+    return np.zeros(n, np.int64)
+
+
+def tight_groups(rows: Floats) -> Ints:
+    """The finest groups whose rows are nearer to each other than to all others; or one group.
+
+    In many dimensions the gap round a group is narrow beside its width, but chance leaves none.
+    """
+    n, squares = len(rows), np.einsum("ij,ij->i", rows, rows)
+    distances = squares[:, None] + squares - 2 * rows @ rows.T
+    links, lengths = _spanning_tree(distances)
+    links, ranks = links[np.argsort(-lengths, kind="stable")], distances.argsort().argsort()
+    for count in range(n // 3, 1, -1):
+        labels = components(n, links[count - 1 :])
+        if (sizes := np.bincount(labels)[labels]).min() > 1:
+            strangers = (ranks < sizes[:, None]) & (labels[:, None] != labels)
+            if (strangers.sum(axis=1) / np.minimum(sizes - 1, n - sizes)).mean() < STRANGERS:
+                return labels
     return np.zeros(n, np.int64)
 
 

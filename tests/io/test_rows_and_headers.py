@@ -196,21 +196,18 @@ def test_western_names(read, names):
 
 
 @pytest.mark.parametrize(
-    ("user", "encoding", "cell"),
+    ("encoding", "cell"),
     [
-        *(("C.UTF-8", "cp1252", cell) for cell in ("£12", "12 £", "¥5", "Logroño", "naïve")),
-        ("en_GB.UTF-8", "cp1252", "£12"),
-        ("English_United Kingdom.1252", "cp1252", "£12"),
-        ("pl_PL.UTF-8", "cp1250", "Łódź"),
-        ("Polish_Poland.1250", "cp1250", "Łódź"),
-        ("Turkish_Türkiye.1254", "cp1254", "yaş"),
-        ("pl_PL.UTF-8", "utf-8", "£12"),
-        ("C.UTF-8", "cp1251", "Москва"),
-        ("C.UTF-8", "cp932", "東京 大阪 さいたま"),
+        *(("cp1252", cell) for cell in ("£12", "12 £", "¥5", "3 µg", "Logroño", "naïve", "Größe")),
+        ("cp1250", "Łódź Gdańsk Wrocław"),
+        ("cp1254", "Eskişehir Muğla İzmir"),
+        ("cp1257", "Klaipėda Šiauliai Panevėžys"),
+        ("utf-8", "£12"),
+        ("cp1251", "Москва"),
+        ("cp932", "東京 大阪 さいたま"),
     ],
 )
-def test_older_encodings_follow_the_users_country(read, monkeypatch, user, encoding, cell):
-    monkeypatch.setattr("locale.setlocale", lambda _: user)
+def test_older_encodings_are_told_apart(read, encoding, cell):
     rows = [NAMES, *([name, cell, b] for name, _, b in BODY)]
     assert cells_of(read(csv_text(rows).encode(encoding)).frame) == rows
 

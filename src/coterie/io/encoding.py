@@ -1,7 +1,6 @@
 """Bytes as text. The encoding is the guess of chardetng, the detector in Firefox."""
 
 import codecs
-import locale
 import re
 
 import webencodings
@@ -46,18 +45,14 @@ def _guess(data: bytes) -> str:
     starts = range(0, len(data), _BLOCK_BYTES)
     start = next((at for at in starts if not data[at : at + _BLOCK_BYTES].isascii()), 0)
     end, detector = start + 2 * _BLOCK_BYTES, EncodingDetector()
-    # A table repeats itself, and a sign that counted in every row would outweigh the hint.
+    # A table repeats itself, and a sign that counted in every row would pass for much evidence.
     lines = {line.translate(None, _PLAIN): line for line in data[start:end].splitlines(True)}
-    detector.feed(b"".join(lines.values()), last=end >= len(data))
+    sample = b"".join(lines.values())
+    detector.feed(sample, last=end >= len(data))
+    # A lone sign is no evidence, and with no hint of a Western origin £ is taken for Ł.
+    origin = b"uk" if sum(byte > 0x7F for byte in set(sample)) == 1 else None
     # webencodings knows the Thai code page by its name on the web.
-    return detector.guess(tld=_country(), allow_utf8=True).replace("cp874", "windows-874")
-
-
-def _country() -> bytes:
-    """The user's, as the hint of where a file is from. With none, £ is taken for Ł and ñ for ń."""
-    name = locale.setlocale(locale.LC_CTYPE)  # pl_PL.UTF-8, or on Windows Polish_Poland.1250
-    found = re.search(r"[_-]([A-Z]{2})\b", f"{name} {locale.normalize(name.partition('_')[0])}")
-    return (found[1] if found else "us").lower().encode()
+    return detector.guess(tld=origin, allow_utf8=True).replace("cp874", "windows-874")
 
 
 def not_text(name: str, encoding: str | None) -> InputError:

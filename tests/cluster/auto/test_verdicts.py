@@ -25,7 +25,21 @@ def bent(rng):
     return np.c_[along, along**2] + rng.normal(0, 0.01, (300, 2))
 
 
+def in_more_columns(X, columns, rng):
+    turn = np.linalg.qr(rng.normal(size=(columns, columns)))[0][: X.shape[1]]
+    return X @ turn + rng.normal(0, 0.01, (len(X), columns))
+
+
+def one_growth_curve(rng):
+    age = rng.random((600, 1))
+    return np.hstack([age, age**2, np.sqrt(age), np.sin(3 * age)]) + rng.normal(0, 0.02, (600, 4))
+
+
 CLOUDS = {
+    "a curve in more columns": lambda rng: in_more_columns(bent(rng), 7, rng),
+    "a curve that fills its columns": one_growth_curve,
+    "a plane in more columns": lambda rng: in_more_columns(rng.random((600, 2)), 8, rng),
+    "independent heavy tails": lambda rng: rng.standard_cauchy((800, 3)),
     "heavy tails": lambda rng: rng.normal(size=(800, 2)) / np.sqrt(rng.chisquare(3, (800, 1))),
     "heavy tails in many columns": lambda rng: (
         rng.normal(size=(800, 7)) / np.sqrt(rng.chisquare(3, (800, 1)))
@@ -66,11 +80,27 @@ def test_few_rows_of_many_correlated_columns_are_one_cloud(skewed, rng):
     assert AutoCluster().fit(np.exp(X / 2) if skewed else X).n_clusters_ == 1
 
 
-@pytest.mark.parametrize("columns", [10, 50])
-def test_one_column_with_a_gap_is_enough(columns, rng):
+@pytest.mark.parametrize("rows", [20, 30])
+def test_two_groups_among_a_few_rows_are_found_whole(rows, rng):
+    y = np.arange(rows) % 2
+    tables = [in_more_columns(y[:, None] * 10.0, 6, rng) for _ in range(8)]
+    found = [AutoCluster().fit_predict(X + rng.normal(size=X.shape)) for X in tables]
+    assert sum(adjusted_rand_score(y, labels) == 1 for labels in found) >= 7
+
+
+@pytest.mark.parametrize("columns", [10, 50, 80, 300])
+@pytest.mark.parametrize("factors", [0, 12])
+def test_one_column_with_a_gap_is_enough(columns, factors, rng):
     y, X = np.arange(600) % 2, rng.normal(size=(600, columns))
-    X[:, 3] += 9 * y
+    X[:, :-1] += rng.normal(size=(600, factors)) @ rng.normal(size=(factors, columns - 1))
+    X[:, -1] += 10 * y
     assert adjusted_rand_score(y, through_a_table(X).labels) == 1
+
+
+def test_a_column_with_a_gap_is_not_taken_for_the_noise_beside_one_factor(rng):
+    y, copies = np.arange(600) % 2, rng.normal(size=(600, 1)) + rng.normal(0, 0.1, (600, 6))
+    X = np.c_[copies, 10 * y + rng.normal(size=600)]
+    assert adjusted_rand_score(y, AutoCluster().fit_predict(X)) == 1
 
 
 def test_components_keep_their_scale():
@@ -80,7 +110,7 @@ def test_components_keep_their_scale():
 
 def test_shapes_are_found_beside_noise_and_in_other_units(rng):
     X, y = make_moons(800, noise=0.05, random_state=0)
-    for rows in (np.c_[X, rng.normal(size=(800, 5))], X * [1, 300]):
+    for rows in (np.c_[X, rng.normal(size=(800, 5))], X * [1, 300], in_more_columns(X, 6, rng)):
         assert adjusted_rand_score(y, AutoCluster().fit_predict(rows)) > 0.98
 
 

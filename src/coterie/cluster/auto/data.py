@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from coterie.cluster.auto import views
-from coterie.cluster.auto.lens import choose_lens
+from coterie.cluster.auto.lens import choose_lens, factor_lens
 from coterie.cluster.auto.space import AXES, Core, Space, nearest_others
 from coterie.cluster.peaks.density_graph import DensityGraph
 from coterie.cluster.prototypes.ridges import without_spikes
 from coterie.cluster.prototypes.transform import Transform, centring, principal_axes, spreads
 from coterie.cluster.sampling.sample import draw
-from coterie.cluster.structure.existence import tested_rows
+from coterie.cluster.structure.existence import bystanders, tested_rows
 from coterie.cluster.structure.screening import Screening, screen
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
@@ -29,6 +29,7 @@ LINKS, EMBEDDING_LINKS = 10, 15
 FEWEST_FOR_THREADS = 500
 UNINFORMATIVE_WEIGHT = 0.3  # of a column that holds no groups; hints may still want a cut along it
 _GLANCED_ROWS, _SPARSE = 500, 0.05  # as sparse as counts of words
+_BEYOND_CHANCE = 1.1
 FLAG_BLUR = 1.5  # times the step between its two values
 
 
@@ -46,14 +47,17 @@ class SearchData:
         mean, deviations = spreads(X, weights)
         self._varies, self.flags = deviations > 0, two_valued(X)
         self._standard = Transform(mean, np.where(self._varies, deviations, 1.0))
-        self._kept, leading = self._informative_columns()
+        self.kept, leading = self._informative_columns()
         self.is_high_dim = len(leading) > MOST_LOW_DIM
         self.lens, self.votes = None, weights
-        if not self.is_high_dim and self._kept.any():
+        if not self.is_high_dim and self.kept.any():
             smooth = self.screening.smooth
-            self.lens = choose_lens(self._standard, self._kept, smooth, len(leading), scale)
-            if np.ptp(weights) > 0:
-                self.votes = without_spikes(weights, self.density_graph.knn_density.neighbors.rows)
+            self.lens = choose_lens(self._standard, self.kept, smooth, len(leading), scale)
+        elif self.is_high_dim and not is_embedding and not self.flags.any():
+            self.lens = factor_lens(self._standard, self.screening.smooth, MOST_LOW_DIM, scale)
+            self.is_high_dim = self.lens is None
+        if not self.is_high_dim and self.kept.any() and np.ptp(weights) > 0:
+            self.votes = without_spikes(weights, self.density_graph.knn_density.neighbors.rows)
         size = len(X) if self.is_embedding else HIGH_DIM_CORE if self.is_high_dim else LOW_DIM_CORE
         self.core, counts = draw(self.votes, size, np.random.default_rng(seed))
         self.core_weights = counts / counts.mean()
@@ -75,7 +79,7 @@ class SearchData:
         leading = self._leading_deviations(self._varies)
         if len(leading) <= MOST_LOW_DIM:
             return self._varies, leading
-        kept = self._varies & ~self.screening.uninformative
+        kept = self._varies & ~self.screening.uninformative & ~bystanders(self.screening)
         if (kept != self._varies).any() and not self.flags[kept].any():
             fewer = self._leading_deviations(kept)
             return kept, fewer if len(fewer) <= MOST_LOW_DIM else leading
@@ -96,7 +100,7 @@ class SearchData:
     @lazy
     def measured_share(self) -> float:
         """How much of the table is informative measurements. Some three flags make one category."""
-        measured = int((self._kept & ~self.flags).sum())
+        measured = int((self.kept & ~self.flags).sum())
         return float(measured / max(measured + self.flags.sum() / 3, 1e-9))
 
     def seen_in(self, view: Transform) -> Space:
@@ -119,7 +123,8 @@ class SearchData:
     @lazy
     def all_columns(self) -> Space | None:
         """Standardised, where the main view leaves columns out."""
-        if self.is_high_dim or (self._kept == self._varies).all():
+        axes = None if self.lens is None else self.lens.axes
+        if axes is None or len(axes) == self._varies.sum():
             return None
         return self._rotated(self._standard, np.ones(self.X.shape[1]))
 
@@ -176,7 +181,7 @@ class SearchData:
         return self.seen_in(replace(space.view, origin=self._standard.origin, length=1.0))
 
     def _rotated(self, view: Transform, weights: Floats) -> Space:
-        weights = weights * np.where(self._kept, 1.0, UNINFORMATIVE_WEIGHT) * self._varies
+        weights = weights * np.where(self.kept, 1.0, UNINFORMATIVE_WEIGHT) * self._varies
         return self.seen_in(view.onto(self._axes(view(self.X[self.core]) * weights) * weights))
 
     def _axes(self, rows: Floats) -> Floats:
@@ -196,7 +201,11 @@ def is_embedding(X: Floats) -> bool:
     if not is_sparse and (varies & ~flags).sum() < max(EMBEDDING_COLUMNS - AXES, flags.sum()):
         return False
     leading = principal_axes((X - mean)[:, varies] / deviations[varies], ones, AXES)[1]
-    return bool(leading @ leading < EMBEDDING_SHARE * varies.sum())
+    if leading @ leading >= EMBEDDING_SHARE * varies.sum():
+        return False
+    # Where a few columns hold all the groups, the rest stay under Marchenko and Pastur's bound.
+    are_related = leading[0] > _BEYOND_CHANCE * (1 + np.sqrt(varies.sum() / len(X)))
+    return bool(is_sparse or are_related or not bystanders(screen(X[:, varies])).any())
 
 
 def threads_for(rows: Floats) -> AbstractContextManager[None]:

@@ -11,12 +11,14 @@ from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families.mixtures import Oval
 from coterie.cluster.auto.measures import mean_conductance, unparted_pairs
 from coterie.cluster.peaks.cut import cut_at, is_beyond_doubt
-from coterie.cluster.prototypes.mixture import TIED, moments_of
-from coterie.cluster.structure.curves import is_one_curve
-from coterie.cluster.structure.dependence import t_log_likelihood
+from coterie.cluster.peaks.density_graph import DensityGraph
+from coterie.cluster.prototypes.mixture import TIED
+from coterie.cluster.structure.curves import are_pieces_of_a_curve
+from coterie.cluster.structure.dependence import normal_scores, t_log_likelihood
 from coterie.cluster.structure.entropy_test import is_single_cloud
 from coterie.core.arrays import Ints
 from coterie.core.union_find import components
+from coterie.distances import as_points
 from coterie.metrics.agreements import agreements
 from coterie.parallel import map_tasks
 
@@ -26,9 +28,9 @@ LEVELS = (1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 8, 12, np.inf)  # of evidence, at whi
 SPARE = 0.01  # nats a row that a richer mixture may still gain over the true one
 NEARLY_GAUSSIAN = 0.03  # nats a row, short of the best mixture
 SAME_CORES = 0.7  # the adjusted Rand index of groupings that differ in their borders alone
-ELONGATED = 4.0  # the ratio of variances in a piece of a curve
 ROWS_FOR_A_VOLUME = 300
 MOST_OVERLAP = 0.12
+LEAKY = 0.02  # the share of links that leave groups which no empty space parts
 
 
 def rank_low_dim(
@@ -76,7 +78,7 @@ def rank_low_dim(
                 or _as_gaussians(data, peaks, mixtures)
                 or peaks
             )
-    if k is None and winner.n_clusters > 1 and _is_one_thing(data, mixtures, has_groups):
+    if k is None and winner.n_clusters > 1 and _is_one_thing(data, winner, mixtures, has_groups):
         winner = candidates.one_group(data)
     if k is not None and winner.n_clusters != k:
         winner = _with_count(data, k, mixtures)
@@ -114,20 +116,31 @@ def _joined(data: SearchData, mixture: Candidate, pairs: Ints) -> Candidate:
 
 
 def _is_one_thing(
-    data: SearchData, mixtures: list[Candidate], has_groups: Callable[[], bool]
+    data: SearchData, winner: Candidate, mixtures: list[Candidate], has_groups: Callable[[], bool]
 ) -> bool:
-    """Whether what the methods have cut up is a single curve, or a cloud with heavy tails."""
+    """Whether the winner has cut up a single curve, or a cloud with skew or heavy tails."""
     best, space = max(mixtures, key=lambda mixture: mixture.fit.bic), data.principal
-    if space.features > 1 and best.n_clusters > 2:
-        variances = np.linalg.eigvalsh(moments_of(space.rows, space.weights, best.core).scatters)
-        is_thin = np.median(variances[:, -1] / variances[:, -2].clip(1e-300)) > ELONGATED
-        if is_thin and is_one_curve(space.rows):
-            return True
+    if best.n_clusters > 2 and are_pieces_of_a_curve(space.rows, space.weights, best.core):
+        return True
+    if _has_only_tails_and_steps(data, winner, has_groups):
+        return True
     if is_beyond_doubt(data.density_graph.tree) or np.ptp(space.weights) > 0:
         return False
     n, d = space.rows.shape
     cloud = (t_log_likelihood(space.whitened.rows) - d * (d + 3) / 4 * np.log(n)) / n
     return cloud > best.fit.bic and not has_groups()
+
+
+def _has_only_tails_and_steps(
+    data: SearchData, winner: Candidate, has_groups: Callable[[], bool]
+) -> bool:
+    """These make peaks that vanish once each column is made normal, where shapes stay."""
+    if len(data.X) < ROWS_FOR_A_VOLUME:
+        return False
+    if mean_conductance(data.principal.neighbors, winner.core) < LEAKY or has_groups():
+        return False
+    scores = normal_scores(data.screening.smooth[:, data.kept])
+    return not DensityGraph(as_points(scores), np.ones(len(scores))).clusters().any()
 
 
 def _true_mixture(

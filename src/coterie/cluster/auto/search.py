@@ -21,7 +21,9 @@ from coterie.cluster.auto.families import LINKED, ROUND
 from coterie.cluster.auto.high_dim import rank_high_dim
 from coterie.cluster.auto.low_dim import rank_low_dim
 from coterie.cluster.auto.selection import select_rows
+from coterie.cluster.auto.space import AXES
 from coterie.cluster.structure import small_sample
+from coterie.cluster.structure.curves import are_pieces_of_a_curve
 from coterie.cluster.structure.existence import DECISIVE, group_evidence, has_groups
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
@@ -137,9 +139,10 @@ class Search:
             if ranked and ranked[0].n_clusters == k:
                 return ranked
             return _led_by(peak_groups(data, data.density_graph.clusters(k)), ranked)
-        if not self._has_groups():
+        ranked, main = ranked or [single], data.principal
+        pieces = main.rows[:, :AXES], main.weights, ranked[0].core
+        if not self._has_groups() or are_pieces_of_a_curve(*pieces):
             return _led_by(single, ranked)
-        ranked = ranked or [single]
         if len(data.X) <= small_sample.MOST_ROWS:
             for space in (data.directions, data.half_whitened_directions):
                 tight = small_sample.tight_groups(space.all_rows)

@@ -2,13 +2,24 @@
 
 import numpy as np
 
+from coterie.cluster.prototypes.mixture import moments_of
 from coterie.cluster.structure.valleys import valley_evidence
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Floats, Ints
 
 _ROWS, _LINKS, _WINDOW = 400, 8, 15
 DEEP = 10.0  # nats of a valley: rows may thin out along a curve, but not by so much
 THIN = 0.08  # the most that a curve is wide, for its length
+ELONGATED = 4.0  # the ratio of variances in a piece of a curve
 SURPRISE = 5.0  # minus the log of the chance of so wide a gap
+
+
+def are_pieces_of_a_curve(X: Floats, weights: Floats, labels: Ints) -> bool:
+    """Whether these groups are thin, and together make one curve."""
+    if X.shape[1] < 2:
+        return False
+    variances = np.linalg.eigvalsh(moments_of(X, weights, labels).scatters)
+    is_thin = np.median(variances[:, -1] / variances[:, -2].clip(1e-300)) > ELONGATED
+    return bool(is_thin) and is_one_curve(X)
 
 
 def is_one_curve(X: Floats) -> bool:

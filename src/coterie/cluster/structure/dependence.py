@@ -13,7 +13,7 @@ from coterie.cluster.prototypes.sweep import Tiles
 from coterie.cluster.prototypes.transform import principal_axes
 from coterie.core.arrays import Floats, Ints
 
-_AXES, _MOST_COMPONENTS = 8, 8
+_AXES, _MOST_COMPONENTS, _BLOCK = 8, 8, 100
 FAINT = 0.12
 _PARAMETER_COST = 1.5  # nats: between AIC's and BIC's
 _FREEDOMS = np.array([3, 4, 6, 9, 14, 25, 60, 1e4])  # of the t distributions that are tried
@@ -53,6 +53,15 @@ def normal_scores(X: Floats) -> Floats:
     n, scores = len(X), np.empty(X.shape)
     np.put_along_axis(scores, X.argsort(axis=0), ndtri((np.arange(n)[:, None] + 0.5) / n), axis=0)
     return scores
+
+
+def dependence_on(targets: Floats, X: Floats) -> Floats:
+    """The `dependence` of each column of `X` on the targets alone, allowing for their number."""
+    count, found = targets.shape[1], []
+    for start in range(0, X.shape[1], _BLOCK):
+        both = np.hstack([targets, X[:, start : start + _BLOCK]])
+        found.append(dependence(both, np.minimum(np.arange(both.shape[1]), count))[count:])
+    return np.concatenate(found) - np.sqrt(np.log(X.shape[1])) / 2
 
 
 def principal_scores(X: Floats) -> Floats:

@@ -9,14 +9,21 @@ import numpy as np
 
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.clumping import clumping
-from coterie.cluster.structure.dependence import mixture_evidence, principal_scores, split_evidence
+from coterie.cluster.structure.dependence import (
+    dependence_on,
+    mixture_evidence,
+    principal_scores,
+    split_evidence,
+)
 from coterie.cluster.structure.screening import (
     CERTAIN_TIE,
     CERTAIN_VALLEY,
+    LIKELY_TIE,
     Screening,
     screen,
 )
-from coterie.core.arrays import Floats
+from coterie.cluster.structure.small_sample import has_tight_groups
+from coterie.core.arrays import Bools, Floats
 
 TESTED_ROWS = 2000
 # What one cloud can gain from a mixture, in nats: by chance, and for each row by misfit.
@@ -25,7 +32,7 @@ CHANCE, MISFIT = 3.5, 0.02
 LUCKY_SPLIT, ROWS_PER_NAT = 7.5, 12
 LUCKY_CLUMPING = 6.0  # standard errors, which heavy tails and counts seldom pass
 DECISIVE = 6.0  # nats, beyond which the tests stop
-_FEW_LEVELS = 30
+_FEW_LEVELS, _MOSTLY = 30, 0.9
 
 
 def tested_rows(X: Floats, weights: Floats) -> Floats:
@@ -49,12 +56,31 @@ def group_evidence(X: Floats, screening: Screening) -> float:
         2 * (screening.ties[screening.flags].max(initial=0) - CERTAIN_TIE),
     )
     if evidence < DECISIVE and not screening.flags.all():
-        principal = principal_scores(screening.smooth[:, ~screening.flags])
-        allowance = CHANCE + MISFIT * len(principal)
-        mixed = mixture_evidence(principal, allowance + DECISIVE) - allowance
-        lucky_split = max(1.0, LUCKY_SPLIT - len(principal) / ROWS_PER_NAT)
-        evidence = max(evidence, mixed, split_evidence(principal) - lucky_split)
-    return float(evidence if evidence >= DECISIVE else max(evidence, clumping(X) - LUCKY_CLUMPING))
+        evidence = max(evidence, _joint_evidence(screening.smooth[:, ~screening.flags]))
+    if evidence < DECISIVE:
+        evidence = DECISIVE if has_tight_groups(X) else max(evidence, clumping(X) - LUCKY_CLUMPING)
+    return float(evidence)
+
+
+def _joint_evidence(smooth: Floats) -> float:
+    principal = principal_scores(smooth)
+    allowance = CHANCE + MISFIT * len(principal)
+    mixed = mixture_evidence(principal, allowance + DECISIVE) - allowance
+    lucky_split = max(1.0, LUCKY_SPLIT - len(principal) / ROWS_PER_NAT)
+    return max(mixed, split_evidence(principal) - lucky_split)
+
+
+def bystanders(screening: Screening) -> Bools:
+    """Measurements so many that they would drown a valley in another, though they are one cloud
+    among themselves and unrelated to it.
+    """
+    parted, smooth = screening.valleys >= CERTAIN_VALLEY + DECISIVE, screening.smooth
+    others = ~parted & ~screening.flags & (screening.valleys < CERTAIN_VALLEY)
+    if parted.any() and others.mean() >= _MOSTLY:
+        others[others] = dependence_on(smooth[:, parted], smooth[:, others]) < LIKELY_TIE
+        if others.mean() >= _MOSTLY and _joint_evidence(smooth[:, others]) < 0:
+            return others
+    return np.zeros_like(others)
 
 
 def has_groups(X: Floats, weights: Floats) -> bool:

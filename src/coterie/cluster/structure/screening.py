@@ -7,13 +7,14 @@ import numpy as np
 from coterie.cluster.structure.dependence import dependence
 from coterie.cluster.structure.valleys import valley_evidence
 from coterie.cluster.structure.variables import dequantized, variable_numbers
-from coterie.core.arrays import Bools, Floats
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.distances.scales import two_valued
 
 MOST_COLUMNS = 100  # among more, groups may show only in many faint ties together
 # benchmarks/verdicts.py measures how often one cloud passes these.
 CERTAIN_VALLEY = 7.0  # nats
 LIKELY_TIE, CERTAIN_TIE = 3.0, 5.0  # standard errors
+_USUAL_COLUMNS = 10
 _SPIKE = 0.1  # of the rows, on the least or greatest value
 
 
@@ -35,13 +36,25 @@ class Screening(NamedTuple):
 
 
 def screen(X: Floats) -> Screening:
-    """Of a wide matrix, only the first `MOST_COLUMNS` are tested."""
+    """Of a wide matrix, only the `MOST_COLUMNS` that look most two-humped are tested."""
     flags, smooth = two_valued(X), dequantized(X, np.random.default_rng(0))
-    valleys, ties, some = np.zeros(len(flags)), np.zeros(len(flags)), slice(MOST_COLUMNS)
-    for column in np.flatnonzero(~flags[some]):
+    valleys, ties, some = np.zeros(len(flags)), np.zeros(len(flags)), _likeliest_columns(X)
+    for column in some[~flags[some]]:
         valleys[column] = valley_evidence(smooth[_off_the_bounds(X[:, column]), column])
+    if len(flags) > MOST_COLUMNS:  # the best of so many is luckier
+        valleys -= np.log(len(flags) / _USUAL_COLUMNS)
     ties[some] = dependence(X[:, some], variable_numbers(X[:, some], flags[some]))
     return Screening(smooth, flags, valleys, ties)
+
+
+def _likeliest_columns(X: Floats) -> Ints:
+    """Kurtosis less squared skewness is 1 for two points, and more for all else (Pearson)."""
+    if X.shape[1] <= MOST_COLUMNS:
+        return np.arange(X.shape[1])
+    scores = (X - X.mean(axis=0)) / X.std(axis=0).clip(1e-150)
+    squares = scores * scores
+    blur = (squares * squares).mean(axis=0) - (squares * scores).mean(axis=0) ** 2
+    return np.sort(np.argsort(np.where(blur > 0, blur, np.inf), kind="stable")[:MOST_COLUMNS])
 
 
 def _off_the_bounds(values: Floats) -> Bools:

@@ -13,6 +13,7 @@ from coterie.distances.scales import two_valued
 
 MOST_POINT_MASSES, MOST_ROWS = 12, 300
 SURPRISE = 7.0  # minus the log of the chance of so wide a gap among evenly scattered rows
+_FEW_ROWS, _MANY_COLUMNS, _LEAST_TIGHT_ROWS = 50, 4, 4
 STRANGERS = 0.1  # among a row's nearest, as many as its group has; a share of the most possible
 
 
@@ -69,7 +70,7 @@ def mst_components(points: Any) -> Ints:
 
 
 def tight_groups(rows: Floats) -> Ints:
-    """The finest groups whose rows are nearer to each other than to all others; or one group.
+    """Groups whose rows are nearer to each other than to all others; or one group.
 
     In many dimensions the gap round a group is narrow beside its width, but chance leaves none.
     """
@@ -77,13 +78,25 @@ def tight_groups(rows: Floats) -> Ints:
     distances = squares[:, None] + squares - 2 * rows @ rows.T
     links, lengths = _spanning_tree(distances)
     links, ranks = links[np.argsort(-lengths, kind="stable")], distances.argsort().argsort()
-    for count in range(n // 3, 1, -1):
+    best: Ints = np.zeros(n, np.int64)
+    fewest = STRANGERS
+    for count in range(2, n // 3 + 1):
         labels = components(n, links[count - 1 :])
-        if (sizes := np.bincount(labels)[labels]).min() > 1:
-            strangers = (ranks < sizes[:, None]) & (labels[:, None] != labels)
-            if (strangers.sum(axis=1) / np.minimum(sizes - 1, n - sizes)).mean() < STRANGERS:
-                return labels
-    return np.zeros(n, np.int64)
+        if (sizes := np.bincount(labels)[labels]).min() < 3:
+            break
+        strangers = ((ranks < sizes[:, None]) & (labels[:, None] != labels)).sum(axis=1)
+        if (share := (strangers / np.minimum(sizes - 1, n - sizes)).mean()) <= fewest:
+            best, fewest = labels, share
+    return best
+
+
+def has_tight_groups(X: Floats) -> bool:
+    """Among rows too few for any other test, chance makes tight threes, and nothing larger."""
+    X = X[:, np.ptp(X, axis=0) > 0]
+    if len(X) > _FEW_ROWS or (~two_valued(X)).sum() < _MANY_COLUMNS:
+        return False
+    labels = tight_groups((X - X.mean(axis=0)) / X.std(axis=0))
+    return bool(labels.any() and np.bincount(labels).min() >= _LEAST_TIGHT_ROWS)
 
 
 def _spanning_tree(distances: Floats) -> tuple[Ints, Floats]:

@@ -18,7 +18,13 @@ NAMED = [*UNDER_A_METRIC, coterie.FuzzyCMeans, coterie.MSCAPC]
 ALL = [getattr(coterie, method.estimator) for method in METHODS.values()]
 
 
+def ring(rng):
+    angles = 2 * np.pi * rng.random(500)
+    return np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.02, (500, 2))
+
+
 NO_GROUPS = {
+    "ring": ring,
     "heavy tails": lambda rng: rng.normal(size=(400, 6)) / np.sqrt(rng.chisquare(3, (400, 1))),
     "flags": lambda rng: 1.0 * (rng.random((400, 5)) < 0.3),
     "rating": lambda rng: rng.integers(1, 6, (300, 1)),
@@ -30,6 +36,12 @@ NO_GROUPS = {
 @pytest.mark.parametrize("kind", NO_GROUPS)
 def test_rows_without_groups_are_one_cluster(method, kind):
     assert method().fit(NO_GROUPS[kind](np.random.default_rng(0))).n_clusters_ == 1
+
+
+@pytest.mark.parametrize("method", [coterie.DensityPeaks, coterie.FuzzyCMeans])
+def test_a_row_of_small_clusters_is_no_curve(method):
+    X, y = make_blobs(144, centers=9.0 * np.arange(12)[:, None] * [1, 1], random_state=0)
+    assert adjusted_rand_score(y, method().fit_predict(X)) > 0.8
 
 
 @pytest.mark.parametrize("method", UNDER_A_METRIC)

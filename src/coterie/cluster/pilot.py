@@ -12,6 +12,7 @@ from coterie.cluster.modularity import communities, neighbor_graph
 from coterie.cluster.prototypes.transform import Transform, principal_axes, spreads
 from coterie.cluster.sampling.isolation import FEWEST_ROWS, SMALL, Isolation
 from coterie.cluster.sampling.sample import draw
+from coterie.cluster.structure.curves import is_one_curve
 from coterie.cluster.structure.existence import has_groups
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
@@ -82,7 +83,14 @@ class Pilot:
         """Too few rows cannot show that, and no cloud lies on the corners of a simplex."""
         if self._weights.sum() < FEWEST_ROWS or len(self._rows) <= min(self._X.shape[1], 2) + 1:
             return False
-        return not has_groups(self._sample, self._weights)
+        return not has_groups(self._sample, self._weights) or self.is_one_curve
+
+    @lazy
+    def is_one_curve(self) -> bool:
+        """Chance digs clear-cut valleys in a curve, so no method's own evidence overrules this."""
+        X = self._sample[:, np.ptp(self._sample, axis=0) > 0]
+        # As given, any rows look like a line where one column's unit dwarfs the others.
+        return X.shape[1] > 1 and is_one_curve(X) and is_one_curve(X / X.std(axis=0))
 
     @lazy
     def _small_clusters(self) -> Ints:

@@ -67,7 +67,7 @@ def select_k(
         if pilot is not None and pilot.groups is not None:
             # Its small clusters save too little to earn an exemplar here, and get theirs later.
             count = len(np.unique(pilot.groups[pilot.minor_groups < 0]))
-            if not (convinces and len(start) >= count):
+            if pilot.is_one_curve or not (convinces and len(start) >= count):
                 return select_k(points, weights, n_rows, count, None)
     k = n_clusters or len(start)
     around = [k, k + 1, k, k - 1, k]

@@ -147,7 +147,8 @@ class Starter:
                 allowed = least <= len(sizes) <= (most or np.inf) and sizes.min() >= min_size
                 # In few dimensions a likelihood can be trusted, and sees shapes that tests miss.
                 trusted = not self._pilot.is_needed and chooser.beats_one_cloud(labels)
-                if allowed and not trusted and _gives_way(chooser, labels, groups):
+                is_curve = self._pilot.is_one_curve and not len(hints)
+                if allowed and (is_curve or (not trusted and _gives_way(chooser, labels, groups))):
                     labels = groups
         if plan.mahalanobis:
             start = self.recipe.distance.prototypes(moments_of(sample, counts, labels))

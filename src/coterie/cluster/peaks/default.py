@@ -21,6 +21,8 @@ def default_clusters(density_graph: DensityGraph, k: int | None = None) -> tuple
     pilot, neighbors = Pilot(points, density_graph.weights), density_graph.knn_density.neighbors
     if not pilot.is_needed and (k or not own.any()):
         return own, False
+    if k is None and pilot.is_one_curve:
+        return np.zeros_like(own), pilot.is_needed
     # In few dimensions the density is the better judge, so it needs less to overrule the pilot.
     clear_cut = is_clear_cut(neighbors.rows, own, CLEAR_CUT * (1 if pilot.is_needed else 2))
     if clear_cut and (k or not pilot.is_needed or _are_curved(points.rows, own)):

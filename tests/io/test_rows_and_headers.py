@@ -235,3 +235,64 @@ def test_gzip(read, monkeypatch):
     monkeypatch.setattr("coterie.io.read.MAX_BYTES", len(packed))
     with pytest.raises(InputError, match="unpacked"):
         read(packed, "t.csv.gz")
+
+
+@pytest.mark.parametrize("label", ["", "Yhteensä"])
+@pytest.mark.parametrize("at", [0, len(BODY)])
+def test_a_lone_sum_at_either_end_is_a_total_whatever_its_name(read, label, at):
+    total = sum(float(a) for _, a, _ in BODY)
+    rows = [*BODY[:at], [label, f"{total:.2f}", ""], *BODY[at:]]
+    assert cells_of(read([NAMES, *rows]).frame) == [NAMES, *BODY]
+    rows[at][1] = f"{1.01 * total:.2f}"
+    assert read([NAMES, *rows]).frame.height == len(rows)
+
+
+def test_the_statistics_of_pandas_are_no_records(read):
+    frame = POINTS.to_pandas().set_index("customer_id")
+    statistics = frame.agg(["mean", "std", "min", "max", "median"]).round(2)
+    assert read(pd.concat([frame, statistics]).to_csv()).frame.height == len(frame)
+
+
+def test_a_rule_below_the_header_is_no_record(read):
+    assert cells_of(read([NAMES, ["----", "--", "-----"], *BODY]).frame) == [NAMES, *BODY]
+
+
+TEXTS = [f"Parcel {n} is late{', and very late' * (n % 7 // 3) * (n % 4)}" for n in range(150)]
+
+
+@pytest.mark.parametrize("index", [range(150), [name for name, _, _ in BODY]])
+def test_one_column_of_text_beside_an_unnamed_index(read, index):
+    table = read(pd.Series(TEXTS, index, name="message").to_csv())
+    assert table.frame["message"].to_list() == TEXTS
+
+
+def test_two_levels_of_columns_beside_two_of_the_index(read):
+    frame = POINTS.to_pandas().assign(shop=["North", "South"] * 75)
+    summed = frame.groupby(["shop", "customer_id"]).agg({"spend": ["min", "max"], "weight": "sum"})
+    table = read(summed.to_csv())
+    assert table.frame.columns == ["shop", "customer_id", "spend: min", "spend: max", "weight: sum"]
+    assert table.frame.height == len(summed)
+
+
+@pytest.mark.parametrize("texts", [TEXTS, sorted(TEXTS * 3, key=len)])
+@pytest.mark.parametrize("header", ["", "message\n"])
+def test_a_text_on_each_line(read, texts, header):
+    assert read(header + "\n".join(texts), "t.txt").frame[:, 0].to_list() == texts
+
+
+def test_a_sentence_above_a_column_of_texts_may_be_a_question(read):
+    table = read("What went wrong?\n" + "\n".join(TEXTS))
+    assert table.frame["What went wrong?"].to_list() == TEXTS
+    assert "--no-header" in table.notes[0]
+
+
+def test_the_header_that_numpy_writes(read, tmp_path):
+    np.savetxt(tmp_path / "saved", np.ones((len(BODY), 3)), header="a b c")
+    table = read((tmp_path / "saved").read_bytes(), "t.txt")
+    assert (table.frame.columns, table.frame.height) == (["a", "b", "c"], len(BODY))
+
+
+@pytest.mark.parametrize("n_rows", [2, 3, 150])
+def test_a_rows_number_does_not_make_it_a_total(read, n_rows):
+    rows = [["id", "rating"], *([str(n), ["Low", "Average", "High"][n % 3]] for n in range(n_rows))]
+    assert cells_of(read(rows).frame) == rows

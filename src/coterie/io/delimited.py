@@ -86,6 +86,8 @@ def read_grid(data: bytes, dialect: Dialect, name: str) -> Grid:
         raise InputError(f"{name} is empty.")
     width, n_lines = len(head[-1][1]), data.count(b"\n", lines.offset, -1) + 1
     check_shape(name, n_lines, width)
+    if separator == " " and head[0][1][:1] == ["#"] and len(head[0][1]) == width + 1:
+        del head[0][1][0]  # NumPy writes its header as a comment.
     body = _regular_body(lines, dialect, width, n_lines)
     if body is None:
         return _grid(head + list(records), separator, name)
@@ -145,10 +147,21 @@ def _find_separator(lines: list[str]) -> str:
         return ";" if any("," in line for line in lines) else ","
     if 2 * agreement(best) >= len(lines):
         return best
+    if _are_sentences(lines):
+        return "\t"
     # Numbers between spaces, or what R's write.table makes, in which all text is quoted.
     cell = r'(?:[-+.\deE]+|"|NA|TRUE|FALSE)'
     spaced = all(re.fullmatch(rf" *({cell} +)+{cell} *", line) for line in lines[1:-1])
     return " " if len(lines) > 2 and spaced and re.search(r'[."]', lines[1]) else ","
+
+
+def _are_sentences(lines: list[str]) -> bool:
+    """A text on each line, whose commas are punctuation. They may also be titles above a table."""
+    last = lines[2 * len(lines) // 3 :]
+    counts, text = Counter(line.count(",") for line in last if "," in line), "\n".join(lines)
+    worded = sum(len(re.findall(r"(?<!\S)[^\W\d][^\s,]* ", line)) >= 2 for line in last)
+    is_ragged = 2 * max(counts.values(), default=0) < len(last)
+    return is_ragged and 2 * worded > len(last) and 2 * text.count(", ") >= text.count(",")
 
 
 def _is_padded(lines: list[str], separator: str) -> bool:

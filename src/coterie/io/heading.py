@@ -64,6 +64,10 @@ class Head:
     def texts(self) -> list[int]:
         return sorted(set(self.used) - set(self.typed))
 
+    def is_counter(self, column: int) -> bool:
+        cells = [row[column] for row in self.rows if row[column].isdecimal()]
+        return len(cells) > 1 and all(float(b) - float(a) == 1 for a, b in pairwise(cells))
+
     def filled(self, at: int) -> int:
         return sum(map(bool, self.rows[at]))
 
@@ -96,6 +100,8 @@ class Heading:
 
 
 def find_heading(head: Head, header: bool | None) -> Heading:
+    if header is not False and (end := _end_beside_index(head)):
+        return _heading(head, 0, end)
     at = _title_rows(head)
     if header is False or not (header or _is_header(head, at)):
         if at and header is None and head.words(at - 1) and not head.rows[at - 1][0]:
@@ -133,6 +139,22 @@ def _heading(head: Head, start: int, end: int) -> Heading:
         names = [own or name for name, own in zip(names, head.rows[end], strict=True)]
         end += 1
     return Heading(names, range(start, end), end + _is_import_ids(head, end))
+
+
+def _end_beside_index(head: Head) -> int | None:
+    """Where a header ends that pandas or R begins with a blank corner, however thin its rows."""
+    rows = head.rows
+    if len(rows) < 4 or rows[0][0] or head.positions[1] - head.positions[0] > 1:
+        return None
+    if len(rows[0]) == 2:
+        numbered = all(re.search(r"\d", row[0]) for row in rows[1:4])
+        is_name = is_word(rows[0][1]) and rows[0][1] not in head.below(0, 1)
+        return 1 if numbered and is_name and not head.words(1) else None
+    # The names of the index stand alone in a row, below the corner.
+    n = head.filled(2)
+    if n >= head.width or not all(map(is_word, rows[2][:n])):
+        return None
+    return 2 if all(row[n] and not any(row[:n]) for row in rows[:2]) else None
 
 
 def _end_of_levels(head: Head, at: int) -> int | None:
@@ -295,7 +317,7 @@ def _is_unlike(number: float, column: list[float]) -> bool:
 def _is_units(head: Head, at: int) -> bool:
     """A row with a name of its own, or with words such as 'pending', is a record."""
     row = head.rows[at]
-    if head.width > 1 and set(row) <= {"", "-"}:
+    if head.width > 1 and not "".join(row).strip("-:"):
         return True
     units = [row[i] for i in head.typed if row[i]]
     if not head.words(at):

@@ -63,6 +63,8 @@ def find_layout(
     cells, word = grid.cells, "line" if grid.separator else "row"
     empty = empty_rows(cells)
     head = find_head(cells, empty, name)
+    if header is None and name.lower().endswith(".txt") and _starts_with_sentence(head):
+        header = False
     heading, top = find_heading(head, header), np.array(head.positions)
     body = np.flatnonzero(~empty)[heading.data_at :]
     if not len(body):
@@ -129,9 +131,14 @@ def _heading_notes(head: Head, heading: Heading, place: str) -> list[str]:
             "There is no header, so the columns are named by their position. If the first row "
             "holds their names, give --header."
         ]
-    if head.values(at := heading.rows[-1]) and not head.words(at):
+    if (head.values(at := heading.rows[-1]) and not head.words(at)) or _starts_with_sentence(head):
         return [f"{place} was taken for the columns' names. If it is data, give --no-header."]
     return []
+
+
+def _starts_with_sentence(head: Head) -> bool:
+    """Above one column of texts, it is the first of them, or else a survey's question."""
+    return head.width == 1 and not head.typed and head.rows[0][head.used[0]].count(" ") > 1
 
 
 def _has_row_names(grid: Grid, keep: Bools, header: int, head: Head) -> bool:

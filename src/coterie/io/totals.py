@@ -17,6 +17,7 @@ from coterie.io.numbers import likely_numbers
 _MOST_FOOTER_ROWS = 10
 _MOST_COLUMNS = 20
 _MOST_SUBTOTALS = 1000  # that one total may span
+_FEWEST_ROWS = 6  # among which a sum with no label is believed
 _FIRST_ROWS = 1000
 _MANY_ROWS = 100_000
 _MANY_LABELS, _TRIED_LABELS = 1000, 100
@@ -24,7 +25,8 @@ _SUMS = (
     r"(sub-?)?total[se]?|sum|(zwischen|gesamt)?summe|gesamt|suma|somme|totaal|razem|итого|всего"
     r"|合计|总计|小计|合計|総計|小計|합계"
 )
-_STATISTICS = r"average|avg|mean|mittelwert|moyenne|median|min(imum)?|max(imum)?|std?\.? ?dev|count"
+_SPREADS = r"median|min(imum)?|max(imum)?|std?\.? ?dev|standard deviation|std|sd"
+_STATISTICS = rf"average|avg|mean|mittelwert|moyenne|count|{_SPREADS}"
 _LABEL = rf"(?i)\b({_SUMS}|{_STATISTICS})\b"
 _BARE_LABEL = re.compile(rf"(?i)(grand |overall )?({_SUMS})( général| general)?\W*")
 _FOOTNOTE = re.compile(
@@ -48,6 +50,9 @@ def find_totals(
     candidates = np.flatnonzero(np.isin(rows, labelled)) if len(labelled) else rows[:0]
     if len(rows) - 1 not in candidates and _may_hold_sums(cells, rows, head, omitted):
         candidates = np.append(candidates, len(rows) - 1)
+    for end in (0, len(rows) - 1) if len(rows) >= _FEWEST_ROWS else ():
+        if _is_thin(cells, rows[end], head) and _towers(cells, rows, end, head):
+            candidates = np.union1d(candidates, [end])
     totals = rows[_verified(cells, rows, candidates, labelled, head, omitted)]
     bare = [at for at in rows[candidates[-_MOST_FOOTER_ROWS:]] if _has_bare_label(cells, at)]
     return np.union1d(notes, totals).astype(int), np.setdiff1d(bare, totals).astype(int)
@@ -55,7 +60,7 @@ def find_totals(
 
 def is_named_as_statistic(row: tuple[str | None, ...]) -> bool:
     first = next(filter(None, stripped(row)), "")
-    return bool(re.fullmatch(r"(?i)(median|min(imum)?|max(imum)?|std?\.? ?dev)\W*", first))
+    return bool(re.fullmatch(rf"(?i)({_SPREADS})\W*", first))
 
 
 def run_sums(values: Floats, cuts: Ints) -> Floats:
@@ -127,17 +132,30 @@ def _may_hold_sums(cells: pl.DataFrame, rows: Ints, head: Head, omitted: Omitted
     """A quick look at whether the last row, whatever its name, could be the sum of the others."""
     row = stripped(cells.row(int(rows[-1])))
     filled = [i for i in head.typed if re.search("[1-9]", row[i])]
-    if len(rows) < 6 or len(filled) < 2 or sum(bool(row[i]) for i in head.texts) > 1:
+    if len(rows) < _FEWEST_ROWS or len(filled) < 2 or sum(bool(row[i]) for i in head.texts) > 1:
         return False
     if omitted or len(rows) > _MANY_ROWS:
         # Even of gains and losses, so long a sum stands out.
-        some = cells[np.append(rows[: -1 : 1 + len(rows) // _FIRST_ROWS], rows[-1])]
-        sizes = (np.abs(likely_numbers(some[:, i])) for i in filled[-_MOST_COLUMNS:])
-        return any(own[-1] > 2 * np.nanmax(own[:-1], initial=0) for own in sizes)
+        return _towers(cells, rows, len(rows) - 1, head)
     column = cells[:, filled[-1]]
     values = likely_numbers(column.gather(np.append(rows[:-1][:_FIRST_ROWS], rows[-1])))
     # Without negative cells, a sum that the first rows have passed cannot come back.
     return not np.nansum(values[:-1]) > 2 * values[-1] or column.str.starts_with("-").any()
+
+
+def _is_thin(cells: pl.DataFrame, at: int, head: Head) -> bool:
+    """With empty cells, and a label at most."""
+    row = stripped(cells.row(int(at)))
+    return not all(row[i] for i in head.used) and sum(bool(row[i]) for i in head.texts) <= 1
+
+
+def _towers(cells: pl.DataFrame, rows: Ints, at: int, head: Head) -> bool:
+    """Whether some number of this one of the `rows` is over twice that of a sample of the rest."""
+    some = cells[np.append(np.delete(rows, at)[:: 1 + len(rows) // _FIRST_ROWS], rows[at])]
+    row = stripped(some.row(-1))
+    filled = [i for i in head.typed if re.search("[1-9]", row[i])]
+    sizes = (np.abs(likely_numbers(some[:, i])) for i in filled[-_MOST_COLUMNS:])
+    return any(own[-1] > 2 * np.nanmax(own[:-1], initial=0) for own in sizes)
 
 
 def _verified(
@@ -152,7 +170,9 @@ def _verified(
     if not len(candidates):
         return candidates
     written = cells[rows[candidates]]
-    with_digits = (i for i in reversed(head.typed) if written[:, i].str.contains(r"\d").any())
+    # A row's own number is often the count, or the mean, of those around it.
+    amounts = (i for i in reversed(head.typed) if not head.is_counter(i))
+    with_digits = (i for i in amounts if written[:, i].str.contains(r"\d").any())
     columns = sorted(islice(with_digits, _MOST_COLUMNS))
     if not columns:
         return candidates[:0]
@@ -167,13 +187,14 @@ def _verified(
         if not (n_claims := np.isfinite(claim).sum()):
             continue
         sums, others = runs.matches(index, claim, found[-_MOST_SUBTOTALS:])
+        # A total's other cells may be ratios. One long sum is hardly a coincidence.
+        long_sums = sums & (np.abs(claim) / _last_digit(claim) >= 1000)
         if not named[index]:
             is_total = n_claims > 1 and sums[0].sum() == n_claims
+            is_total |= long_sums[[0, -1]].any() and _is_thin(cells, rows[at], head)
         else:
-            # A total's other cells may be ratios. One long sum is hardly a coincidence.
-            long_sum = (sums & (np.abs(claim) / _last_digit(claim) >= 1000)).any()
             n_right = (sums | others).sum(1) + 0.5 * sums.any(1)
-            is_total = long_sum or 2 * n_right.max() > n_claims
+            is_total = long_sums.any() or 2 * n_right.max() > n_claims
         if is_total:
             found.append(at)
         else:

@@ -77,3 +77,20 @@ def test_a_log_without_per_gets_the_command(tmp_path):
     summary = coterie.fit_table(path, method="fcm", clusters=2).summary
     assert summary["notes"][0].endswith(f"coterie fit '{path}' --per customer")
     assert summary["columns"][0]["role"] == "id"
+
+
+@pytest.mark.parametrize("n_kinds", [2, 4])
+def test_amounts_add_up_however_often_they_are_blank(n_kinds):
+    lines = orders()
+    kind, names = np.arange(len(lines)) % 9 % n_kinds, ["debit", "credit", "fee", "tax"][:n_kinds]
+    lines = lines.assign(**{name: lines.UnitPrice.where(kind == k) for k, name in enumerate(names)})
+    rows = coterie.fit_table(lines, per="customer", clusters=2).rows
+    for name in names:
+        wanted = lines.groupby("customer", sort=False)[name].sum()
+        np.testing.assert_allclose(rows[f"{name}_total"], wanted)
+
+
+def test_a_column_that_gives_nothing_is_named():
+    lines = orders().assign(comment=lambda t: "Line " + t.index.astype(str))
+    notes = coterie.fit_table(lines, per="customer", clusters=2).summary["notes"]
+    assert any(note.startswith("Derived nothing from 'comment'") for note in notes)

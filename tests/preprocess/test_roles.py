@@ -91,3 +91,12 @@ def test_the_preparer_takes_a_dask_frame():
         TablePreparer().fit_transform(dd.from_pandas(POINTS, 3)),
         TablePreparer().fit_transform(POINTS),
     )
+
+
+def test_one_number_among_words_is_a_label():
+    assert roles(POINTS.assign(age=["Under 65"] * 20 + ["65+"] * 130))["age"] == "category"
+
+
+@pytest.mark.parametrize("name", ["Kundennummer", "Rechnungsnr"])
+def test_german_serial_numbers_are_ids(name):
+    assert roles(POINTS.assign(**{name: np.arange(150) ** 2}))[name] == "id"

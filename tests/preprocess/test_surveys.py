@@ -40,6 +40,12 @@ def ratings():
         "$0 - $24,999|$25,000 - $49,999|$150,000+",
         "None|1-2 times|3-5 times|6 or more",
         "1 - Hate it|2|3|4 - Love it",
+        "0|1|2|3|4 or more",
+        "3-6 months|7-11 months|1-2 years",
+        "Under 30 minutes|30 min - 1 hour|1-2 hours|2+ hours",
+        "(-inf, 5]|(5, 10]|(10, 20.5]",
+        "STRONGLY_DISAGREE|NEUTRAL|AGREE",
+        "Disagree (1)|Neutral (2)|Agree (3)",
     ],
 )
 def test_scales_are_put_in_order(scale):

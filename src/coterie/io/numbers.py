@@ -35,7 +35,9 @@ _STYLES = {
 }
 _EITHER_WAY = r"^[1-9]\d{0,2}[.,]\d{3}$"
 _THOUSANDS = r"^[-+]*[1-9]\d{0,2}\.\d{3}(?:[eE]|$)"
-_BOUND = r"^(?:<=?|>=?|≤|≥) ?|\+$"
+_BOUND = r"^(?:<=?|>=?|≤|≥) ?|\+$|\b\+( )"
+# A spreadsheet's accounting format writes zero as a dash beside the currency.
+_DASH_FOR_ZERO = rf"^({_CURRENCY}) *-$|^- *({_CURRENCY})$"
 _GAP_CODE = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?")
 _LARGEST = 1e150  # Beyond this, a square overflows.
 
@@ -172,13 +174,18 @@ def _may_hold_numbers(column: pl.Series) -> bool:
     sample = as_text(_glance_at(column))
     if len(sample) and sample.str.contains(_PARTS).all():
         return True
-    sample = _tidy(sample).str.replace(_BOUND, "")
+    sample = _in_figures(_tidy(sample))
     return 4 * (sample.str.contains(_PARTS) | _is_gap(sample)).sum() >= len(sample) > 0
 
 
 def _tidy(text: pl.Series) -> pl.Series:
     plain = text.str.normalize("NFKC").str.replace_many(["\u2212", "\u2019"], ["-", "'"])
     return plain.str.strip_chars()
+
+
+def _in_figures(text: Any) -> Any:
+    """Of a series or an expression."""
+    return text.str.replace(_BOUND, "$1").str.replace(_DASH_FOR_ZERO, "${1}0$2")
 
 
 def _is_gap(text: pl.Series) -> pl.Series:
@@ -189,7 +196,7 @@ def _parts(cells: pl.Series, wanted: pl.Series) -> pl.DataFrame:
     text = _tidy(cells.filter(wanted))
     found = pl.DataFrame({"row": wanted.arg_true(), "text": text}).filter(~_is_gap(text))
     cell = pl.col("text")
-    number = cell.str.replace(_BOUND, "").str.extract_groups(_PARTS)
+    number = _in_figures(cell).str.extract_groups(_PARTS)
     return found.with_columns(number, below=cell.str.contains("^[<≤]")).unnest("text")
 
 
@@ -272,6 +279,10 @@ def _assemble(parts: pl.DataFrame, mark: str, n_plain: int) -> tuple[Floats, str
         ),
         unit=pl.coalesce("before", "after", pl.lit("")).str.strip_chars(),
     )
+    # `1 day` is in the unit of `2 days`, but `m` is not `ms`.
+    plural = part("unit") + "s"
+    is_singular = plural.is_in(part("unit").implode()) & part("unit").str.contains(r"^\p{L}{2,}$")
+    cells = cells.with_columns(unit=pl.when(is_singular).then(plural).otherwise("unit"))
     units = cells.drop_nulls()["unit"].value_counts().sort("count", "unit", descending=True)
     counts = dict(units.iter_rows())
     n_bare = counts.pop("", 0) + n_plain

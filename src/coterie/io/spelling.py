@@ -19,6 +19,7 @@ GAP_MARKS = frozenset(
     {"", "na", "n/a", "n.a.", "n.a", "nan", "null", "none", "nil", "missing", "unknown", "<na>"}
     | {"nd", "n.d.", "k.a.", "\\n", "?", ".", "..", "...", "-", "--", "---", "\u2013", "\u2014"}
     | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "(blank)", "(null)"}
+    | {":", "n/d", "#nv", "not available", "not applicable"}
     | {f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"}  # Stata and SAS
 )
 
@@ -26,7 +27,7 @@ _ID_WORDS = {"id", "uuid", "guid", "identifier", "key", "code", "sku", "zip", "z
 _ID_WORDS |= {"postcode", "phone", "telephone", "ssn", "isbn", "ean"}
 _JOINED_ID = re.compile(
     "(cust|customer|client|user|member|person|patient|student|employee|account|order|product|item"
-    "|row|record|sample|[^a-zà-ÿ])id$|编号$|番号$"
+    "|row|record|sample|[^a-zà-ÿ])id$|nummer$|[a-z]{4}nr$|编号$|番号$"
 )
 
 

@@ -54,8 +54,11 @@ _MOST_SPELLINGS = 100 * MOST_LEVELS
 _NUMERIC_ROLES = (Role.MEASUREMENT, Role.PLACE, Role.WEIGHT)
 
 
-def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
-    """`given` holds the roles that the user set, by exact column name."""
+def assign_roles(table: Table, given: Mapping[str, Given], are_lines: bool = False) -> list[Column]:
+    """`given` holds the roles that the user set, by exact column name.
+
+    Where the rows `are_lines` of a log, an amount adds up however often it is blank.
+    """
     frame, earlier = table.frame, _earlier_results(table) - set(given)
     roles = {name: one.role for name, one in given.items() if not one.levels}
     numeric = {name for name, role in roles.items() if role in _NUMERIC_ROLES}
@@ -77,7 +80,9 @@ def assign_roles(table: Table, given: Mapping[str, Given]) -> list[Column]:
     # Short columns are mostly Python, in which threads only wait for each other.
     with thread_limit(1 if frame.height < _FEWEST_FOR_THREADS else None):
         columns = read_meanings(table, map_tasks(judge, frame.columns), given)
-    columns = read_blanks(columns, [name for name, role in roles.items() if role != Role.CATEGORY])
+    fixed = {name for name, role in roles.items() if role != Role.CATEGORY}
+    fixed |= {column.name for column in columns if are_lines and column.role == Role.MEASUREMENT}
+    columns = read_blanks(columns, fixed)
     if any(column.forms_groups for column in columns):
         return columns
     return [replace(column, is_read=_is_prose(frame[column.name], column)) for column in columns]
@@ -143,7 +148,9 @@ def _judge(table: Table, cells: pl.Series, numbers: Numbers | None) -> Column:
         )
     if n_strays and (answers := _as_answers(table, cells)):
         return answers
-    if n_strays <= max(len(ordered) / 4, len(ordered) > 2):
+    # One number, such as `65+` beside `Under 65`, is a label like the others.
+    is_label = ordered[0] == ordered[-1] and n_strays > 1
+    if n_strays <= max(len(ordered) / 4, len(ordered) > 2) and not is_label:
         return _judge_numbers(table, cells, numbers, ordered)
     row = int(numbers.strays[0])
     stray = f"numbers mixed with text, such as {quoted(cells[row])} ({table.place(row)})"

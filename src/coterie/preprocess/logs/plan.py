@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from coterie.core.wording import InputError, printable, quoted
+from coterie.core.wording import InputError, listed, printable, quoted
 from coterie.io.spelling import exact_keys, has_id_name, name_key, unused_name
 from coterie.io.streams.stream import joined, some_rows
 from coterie.io.table import Table
@@ -36,7 +36,7 @@ def summed_up(log: Table, overrides: Overrides) -> tuple[Rollup, Table, list[Col
     sample = _some_entities(log, per)
     # What is only described is still derived, by the kind of its cells.
     kinds = {n: given for n, given in in_log.items() if given.role != Role.DESCRIBED}
-    columns = assign_roles(sample, kinds | {per: Given(Role.ID)})
+    columns = assign_roles(sample, kinds | {per: Given(Role.ID)}, are_lines=True)
     columns = sorted((c for c in columns if c.name != per), key=lambda c: name_key(c.name))
     columns = [c for c in columns if c.role not in (Role.IGNORED, Role.CONSTANT)]
     keys = exact_keys(sample.frame[per])
@@ -63,12 +63,17 @@ def summed_up(log: Table, overrides: Overrides) -> tuple[Rollup, Table, list[Col
     ]
     measures += [Measure(c.name, "same", (c.name,)) for c in kept]
     rollup, table = Rollup(per, tuple(measures), dates).fitted(log, ages)
+    if unused := [c.name for c in columns if c.name not in rollup.columns]:
+        note = f"Derived nothing from {listed(map(quoted, unused), 10)}."
+        table = replace(table, notes=(*table.notes, note))
 
     given = {per: Given(Role.ID, reason="one row for each")}
     places = {c.name for c in varying if c.role == Role.PLACE}
     for one in measures:
         role = Role.DESCRIBED if described.intersection(one.sources) else Role.MEASUREMENT
-        if one.way != "same" and one.name not in places and table.frame[one.name].n_unique() > 1:
+        cells = table.frame[one.name]
+        is_usable = cells.n_unique() > 1 and 2 * cells.null_count() <= len(cells)
+        if one.way != "same" and one.name not in places and is_usable:
             given[one.name] = Given(role, reason=one.reason)
     own = [(name, one) for name, one in named if not log.find(name) or table.find(name)]
     if unknown := [name for name, _ in own if not table.find(name)]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from coterie.io.spelling import GAP_MARKS
 
 _NO_ANSWER = re.compile(
-    r"(?:i )?(?:don.?t|do not) know|not applicable|does(?:n.?t| not) apply|(?:i )?prefer not\b.*"
+    r"(?:i )?(?:don.?t|do not) know|does(?:n.?t| not) apply|(?:i )?prefer not\b.*"
     r"|no (?:answer|opinion|response)|refused|(?:can.?t|rather not) say|.*\(n/a\)"
 )
 _MIDDLE = re.compile(r"neither\b.*|neutral\b.*|undecided|unsure|not sure|uncertain|indifferent")
@@ -56,6 +56,9 @@ _ABOVE = re.compile(rf"(?:>=?|≥|over|above|more than) ?{_AMOUNT}{_UNIT}")
 _RANGE = re.compile(
     rf"{_AMOUNT} ?(?:(?:[-\u2013]|to) ?{_AMOUNT}|\+|{_UNIT} ?(?:or|and) [a-z]+){_UNIT}"
 )
+_INTERVAL = re.compile(r"[(\[](-?\d+\.?\d*|-inf), ?(-?\d+\.?\d*|inf)[)\]]")
+_MINUTES = {"min": 1, "hour": 60, "day": 1440, "week": 10_080, "month": 43_200, "year": 518_400}
+_TIME = re.compile(rf"(?:(\d+) ?(?:[-\u2013]|to) ?)?(\d+)(\+?) ?({'|'.join(_MINUTES)})[a-z]*")
 _NUMBERED = re.compile(r"(\d\d?)(?: ?[-=:.)(\u2013] ?[^\W\d].*)?")
 
 
@@ -65,9 +68,11 @@ def is_no_answer(key: str) -> bool:
 
 def places_on_scale(keys: Sequence[str]) -> list[float] | None:
     """A different number for each of these lower-case answers, if all lie on one scale."""
+    # As in STRONGLY_AGREE and 'Agree (4)'.
+    words = [re.sub(r" ?\(\d+\)$", "", key.replace("_", " ")) for key in keys]
     readings = [
-        _by_degree(keys),
-        *([scale.get(key) for key in keys] for scale in _PLACES),
+        _by_degree(words),
+        *([scale.get(word) for word in words] for scale in _PLACES),
         _by_range(keys),
         _by_number(keys),
     ]
@@ -101,18 +106,30 @@ def _split(key: str) -> tuple[float, str]:
 
 def _by_range(keys: Sequence[str]) -> list[float | None]:
     """Such as 'under 18', '18-29' and '60+'. Ranges that overlap are scores or codes."""
+    if len({match[4] for key in keys for match in _TIME.finditer(key)}) > 1:
+        keys = [_TIME.sub(_in_minutes, key) for key in keys]
     spans = [_span(key) for key in keys]
     ordered = sorted(span for span in spans if span)
     apart = all(high <= low for (_, high), (low, _) in pairwise(ordered))
-    if not apart or 2 * sum(low < high for low, high in ordered) < len(keys):
+    # Such as '1', '2', '3' and '4 or more'.
+    counts_up = all(low - high <= 1 for (_, high), (low, _) in pairwise(ordered))
+    is_capped = counts_up and any(high == float("inf") for _, high in ordered)
+    if not apart or not (is_capped or 2 * sum(low < high for low, high in ordered) >= len(keys)):
         return []
     return [float(ordered.index(span)) if span else None for span in spans]
+
+
+def _in_minutes(match: re.Match[str]) -> str:
+    ends = (str(int(end) * _MINUTES[match[4]]) for end in (match[1], match[2]) if end)
+    return "-".join(ends) + match[3]
 
 
 def _span(key: str) -> tuple[float, float] | None:
     def value(digits: str, thousands: str | None) -> float:
         return float(digits.replace(",", "")) * (1000 if thousands else 1)
 
+    if match := _INTERVAL.fullmatch(key):
+        return float(match[1]), float(match[2])
     if match := _BELOW.fullmatch(key):
         return -float("inf"), value(*match.groups())
     if match := _ABOVE.fullmatch(key):

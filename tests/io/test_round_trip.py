@@ -119,5 +119,11 @@ def test_every_level_of_an_index_is_a_column(tmp_path):
     assert read_table(tmp_path / "t.parquet").frame["n"].to_list() == [7, 8]
 
 
+def test_sparse_pandas_columns():
+    cells = {"count": [0, 3, 0], "tick": [True, False, False], "word": ["a", None, "b"]}
+    frame = pd.DataFrame({name: pd.arrays.SparseArray(own) for name, own in cells.items()})
+    assert read_table(frame).frame.to_dict(as_series=False) == cells
+
+
 def test_a_wide_pandas_frame():
     assert read_table(pd.DataFrame(np.zeros((3, 1001)))).frame.shape == (3, 1001)

@@ -85,6 +85,10 @@ def _from_pandas_column(name: str, array: Any) -> pl.Series:
     if array.dtype.name == "category":
         codes = pl.Series(array.codes).replace(-1, None)
         return _from_pandas_column(name, array.categories.array).gather(codes)
+    if hasattr(array, "sp_values"):
+        import pandas as pd
+
+        array = pd.Series(array).sparse.to_dense().array
     dtype = getattr(array.dtype, "numpy_dtype", np.dtype(object))
     if hasattr(array.dtype, "pyarrow_dtype"):
         return pl.Series(name, array.__arrow_array__())

@@ -147,6 +147,14 @@ def test_answers_and_names_go_to_their_files_and_into_every_download(start, visi
     assert "token" not in report
 
 
+def test_questions_are_answered_after_a_change(start, visit, table, hints):
+    page = visit(start(table, hints=hints))
+    set_role(page, "joined", "ignore")
+    page.get_by_role("link", name="Questions").click()
+    assert "Saved" in press(page, "#unsure")
+    assert len(read_csv(hints)) == 1
+
+
 def test_a_refused_change_leaves_the_last_good_state(start, visit, table):
     address = start(table)
     page, stale = visit(address), visit(address)

@@ -286,6 +286,10 @@ def test_a_sentence_above_a_column_of_texts_may_be_a_question(read):
     assert "--no-header" in table.notes[0]
 
 
+def test_a_long_name_above_short_values_is_a_header(read):
+    assert read("Name of shop\nNorth\nSouth\nEast\n", "t.txt").frame.columns == ["Name of shop"]
+
+
 def test_the_header_that_numpy_writes(read, tmp_path):
     np.savetxt(tmp_path / "saved", np.ones((len(BODY), 3)), header="a b c")
     table = read((tmp_path / "saved").read_bytes(), "t.txt")

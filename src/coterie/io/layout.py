@@ -138,7 +138,10 @@ def _heading_notes(head: Head, heading: Heading, place: str) -> list[str]:
 
 def _starts_with_sentence(head: Head) -> bool:
     """Above one column of texts, it is the first of them, or else a survey's question."""
-    return head.width == 1 and not head.typed and head.rows[0][head.used[0]].count(" ") > 1
+    if head.width > 1 or head.typed:
+        return False
+    sentences = [row[head.used[0]].count(" ") > 1 for row in head.rows]
+    return sentences[0] and 2 * sum(sentences) > len(sentences)
 
 
 def _has_row_names(grid: Grid, keep: Bools, header: int, head: Head) -> bool:

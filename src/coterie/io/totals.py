@@ -25,7 +25,7 @@ _SUMS = (
     r"(sub-?)?total[se]?|sum|(zwischen|gesamt)?summe|gesamt|suma|somme|totaal|razem|итого|всего"
     r"|合计|总计|小计|合計|総計|小計|합계"
 )
-_SPREADS = r"median|min(imum)?|max(imum)?|std?\.? ?dev|standard deviation|std|sd"
+_SPREADS = r"median|min(imum)?|max(imum)?|std?\.? ?dev|standard deviation|^std$"
 _STATISTICS = rf"average|avg|mean|mittelwert|moyenne|count|{_SPREADS}"
 _LABEL = rf"(?i)\b({_SUMS}|{_STATISTICS})\b"
 _BARE_LABEL = re.compile(rf"(?i)(grand |overall )?({_SUMS})( général| general)?\W*")

@@ -21,7 +21,8 @@ QUESTIONS, CHANGED = 50, 0.8
 
 def converse(one, flipped=0.0):
     """The scores after 0, 25 and 50 answers, and the session."""
-    session, y, rng = ActiveSession(one.X, n_jobs=1), one.references[0], np.random.default_rng(0)
+    session, y = ActiveSession(one.X, n_jobs=1), one.references[0]
+    rng = np.random.default_rng(list(one.name.encode()))  # so that each set has its own mistakes
     scores = [one.score(session.labels_)]
     for count in range(1, QUESTIONS + 1):
         if pair := session.ask():

@@ -15,7 +15,7 @@ from coterie.core.lazy import lazy
 
 VOTERS = 40
 # The given grouping's lead falls with the hints that go against the data's own, for each group.
-MOST_TRUST, LEAST_TRUST, TRUST_PER_SURPRISE = 0.7, 0.15, 4.0
+MOST_TRUST, LEAST_TRUST, TRUST_PER_SURPRISE = 0.7, 0.25, 2.0
 HALF_RELEVANCE = 10  # hinted rows, at which single columns get half of their variance
 MOST_FOUNDED = 12
 _REGRESSED_AXES = 48

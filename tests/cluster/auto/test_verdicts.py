@@ -128,6 +128,18 @@ def test_large_groups_are_not_merged_to_make_room_for_a_small_one(rng):
     assert adjusted_rand_score(y[:800], labels[:800]) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_table_does_not_make_up_a_size_with_crumbs(seed):
+    rng, y = np.random.default_rng(seed), np.arange(900) % 2
+    X = 5 * y[:, None] + rng.standard_t(4, (900, 6))
+    for k in (3, 4):
+        assert np.bincount(AutoCluster(n_clusters=k).fit_predict(X)).min() >= 20
+
+
+def test_a_group_for_each_row_is_not_called_firm():
+    assert AutoCluster().fit([[0.0, 1.0], [5.0, 9.0]]).stability_ is None
+
+
 def test_rows_that_differ_only_in_flags_make_no_small_groups(rng):
     y = np.arange(600) % 2
     measured = rng.normal(size=(600, 4)) + 8 * y[:, None]

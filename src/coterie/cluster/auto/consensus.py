@@ -5,6 +5,7 @@ expected adjusted Rand index averages them away, as in Fritsch and Ickstadt's PE
 """
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from coterie.cluster.assignment import compacted
 from coterie.cluster.auto.candidates import Candidate
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families.mixtures import OVAL, ROUND, SAME_OVAL
-from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, compared_rows
+from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, compared_rows, eligible
 from coterie.core.arrays import Floats, Ints
 from coterie.core.jit import kernel
 from coterie.metrics.agreements import agreements
@@ -34,7 +35,8 @@ def led_by_consensus(data: SearchData, ranked: list[Candidate], k: int | None) -
             (family, space): None for space in filter(None, map(data.space, family.table_views))
         }
     found = [family.around(space, labels) for family, space in ways]
-    found = [winner, *(one for one in found if one.n_clusters > 1 and k in (None, one.n_clusters))]
+    found = [winner, *(one for one in found if one.n_clusters > 1)]
+    found = [winner, *compress(found[1:], eligible(data, found, k)[1:])]
     rows = compared_rows(data)
     expected = agreements(np.array([one.core[rows] for one in found]), votes[:, rows]) @ chances
     gain = float(expected.max() - expected[0])

@@ -15,10 +15,10 @@ from coterie.cluster.auto.consensus import led_by_consensus
 from coterie.cluster.auto.data import SearchData
 from coterie.cluster.auto.families import FAMILIES
 from coterie.cluster.auto.measures import conductances
-from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, Panel, measure, weighting_for
+from coterie.cluster.auto.ranker import ODDS_PER_AGREEMENT, Panel, eligible, measure, weighting_for
 from coterie.cluster.auto.space import Space
 from coterie.cluster.communities import cut_share
-from coterie.core.arrays import Floats
+from coterie.core.arrays import Bools, Floats
 from coterie.parallel import map_tasks
 
 USUAL_TOP, _NEAR_THE_TOP, _CLOSEST = 20, 0.8, 5
@@ -38,7 +38,8 @@ def rank_high_dim(data: SearchData, k: int | None) -> list[Candidate]:
             or top >= ceiling
             or best.n_clusters < _NEAR_THE_TOP * top
         ):
-            return led_by_consensus(data, _with_evidence(panel, chances, k), k)
+            allowed = eligible(data, panel.candidates, k)
+            return led_by_consensus(data, _with_evidence(panel, chances, allowed), k)
         top = min(2 * top, ceiling)  # so many groups that the paths started too low
     return []
 
@@ -90,9 +91,8 @@ def build_panel(data: SearchData, sizes: Sizes) -> Panel | None:
     return measure(data, found) if found else None
 
 
-def _with_evidence(panel: Panel, chances: Floats, k: int | None) -> list[Candidate]:
+def _with_evidence(panel: Panel, chances: Floats, allowed: Bools) -> list[Candidate]:
     expected = panel.alike @ chances
-    allowed = np.array([k in (None, one.n_clusters) for one in panel.candidates])
     evidence = ODDS_PER_AGREEMENT * (expected - expected[allowed].max(initial=expected.min()))
     evidence = np.where(allowed, evidence, np.minimum(evidence, -0.1))
     return [

@@ -21,7 +21,7 @@ from coterie.cluster.prototypes.moments import Moments
 from coterie.cluster.prototypes.roots import inverse_roots
 from coterie.cluster.sampling.sample import draw
 from coterie.cluster.structure.variables import variable_numbers
-from coterie.core.arrays import Floats, Ints
+from coterie.core.arrays import Bools, Floats, Ints
 from coterie.metrics.agreements import agreements
 from coterie.parallel import map_tasks
 
@@ -31,6 +31,7 @@ ODDS_PER_AGREEMENT = 40.0  # puts a difference in expected agreement on the scal
 STEADYING, FEW_GROUPS = {"log_size_beyond_few": -0.5}, 4
 NEGLIGIBLE = 0.03  # nats a row
 FLAT = 0.5  # nats a row that shapes with no prior must save: ordinary groups give them less
+CRUMB = 0.125  # of an even share of the rows
 _COMPARED_ROWS = 600
 
 
@@ -51,6 +52,19 @@ class Panel(NamedTuple):
 
 def weighting_for(data: SearchData) -> dict[str, float]:
     return weights.EMBEDDINGS if data.is_embedding else weights.TABLES | STEADYING
+
+
+def eligible(data: SearchData, found: list[Candidate], k: int | None) -> Bools:
+    """Told k, a table's candidates may not make up the number with crumbs, unless all do.
+
+    Small clusters that lie apart were set aside before the search.
+    """
+    allowed = np.array([k in (None, one.n_clusters) for one in found])
+    if k is None or data.is_embedding:
+        return allowed
+    least = CRUMB * len(data.core) / k
+    usable = allowed & [np.bincount(one.core, data.core_weights).min() >= least for one in found]
+    return usable if usable.any() else allowed
 
 
 def measure(data: SearchData, found: list[Candidate]) -> Panel:

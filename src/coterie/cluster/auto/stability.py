@@ -20,16 +20,16 @@ Rerun = Callable[[Floats, Distinct, np.random.Generator], Ints]
 def stability(X: Floats, rows: Distinct, labels: Ints, rerun: Rerun) -> float | None:
     """The mean adjusted Rand index of `labels` with a few reruns, each with its own seed and rows.
 
-    There is nothing to measure of one group.
+    There is nothing to measure of one group, nor where every row is a group.
     """
-    if not labels.any():
+    if not labels.any() or labels.max() + 1 == len(labels):
         return None
     # In the order of the distinct rows, so that the order of the input does not matter.
     order, copies = np.argsort(rows.inverse, kind="stable"), np.bincount(rows.inverse)
 
     def agreement(seed: int) -> float:
         rng = np.random.default_rng(seed)
-        some = order[np.sort(rng.permutation(len(X))[: min(MOST_ROWS, round(SHARE * len(X)))])]
+        some = order[np.sort(rng.permutation(len(X))[: min(MOST_ROWS, int(SHARE * len(X)))])]
         kept, first, inverse, counts = np.unique(rows.inverse[some], True, True, True)
         part = Distinct(first, rows.weights[kept] * counts / copies[kept], inverse)
         again = compacted(rerun(X[some], part, rng))

@@ -37,6 +37,14 @@ def test_stray_quotes_swallow_no_rows(read, separator, at, ending):
     assert cells_of(read(text).frame) == rows
 
 
+@pytest.mark.parametrize("separator", ", ;")
+@pytest.mark.parametrize("cell", ['say "hi", or "bye" now', '{"a":"b","c":"d"}'])
+def test_quotes_that_are_escaped_with_a_backslash(read, separator, cell):
+    rows = [["name", "said", "a"], *([name, cell, a] for name, a, _ in BODY)]
+    escaped = ([f'"{name}"', '"' + said.replace('"', '\\"') + '"', a] for name, said, a in rows)
+    assert cells_of(read("\n".join(map(separator.join, escaped))).frame) == rows
+
+
 @pytest.mark.parametrize("title", ['"Oak" shelf', '"Oak" or "ash"', '27" by 3"', '"Never closed'])
 @pytest.mark.parametrize("at", [5, 140])
 def test_quotes_within_a_cell_are_text(read, title, at):

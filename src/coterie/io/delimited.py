@@ -23,6 +23,8 @@ _SEPARATORS = ("\t", ";", "|", ",")
 HEAD_BYTES = 2**20
 MAX_CELL_CHARACTERS = 2**24
 _ANNOUNCEMENT = re.compile(rb'"?sep=([ -~\t])"?\n(?=\n*[^\n])', re.IGNORECASE)
+# As R and MySQL write a quotation within a cell. A lone \" may instead end a cell such as "C:\".
+_ESCAPED_QUOTATION = r'\\"[^"\\\n]*\\"'
 
 Record = tuple[int, list[str]]
 
@@ -37,7 +39,10 @@ class Dialect:
     def split(self, line: str) -> list[str]:
         """A line on its own. Quotation marks that do not enclose a whole cell are text."""
         mark, space = re.escape(self.separator), " *" * self.padded
-        cell = rf'{space}(?:"((?:\\"(?!{mark})|[^"]|"")*)" *?|([^{mark}]*)){mark}'
+        inside = (
+            rf'(?:(?>{_ESCAPED_QUOTATION}|\\"(?!{mark}))|[^"\\]|(?!{_ESCAPED_QUOTATION})\\|"")*'
+        )
+        cell = rf'{space}(?:"({inside})" *?|([^{mark}]*)){mark}'
         found = re.findall(cell, line.rstrip("\r\n") + self.separator)
         return [re.sub(r'["\\]"', '"', inside) or bare for inside, bare in found]
 
@@ -129,6 +134,7 @@ def with_unix_lines(data: bytes) -> bytes:
 
 def _unquoted_lines(text: str) -> list[str]:
     """The first lines, with a lone quotation mark for each quoted cell."""
+    text = re.sub(_ESCAPED_QUOTATION, "", text)
     unquoted = re.sub(r'(?<![^\s,;|])"[^"]*(?:""[^"]*)*"', '"', text)
     return [line for line in unquoted.split("\n", HEAD_ROWS)[:HEAD_ROWS] if line.strip()]
 

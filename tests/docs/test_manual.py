@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from distributed import LocalCluster
 from markdown_it import MarkdownIt
-from support.business import orders, survey
+from support.business import orders, survey, tickets
 from support.commands import run
 
 import coterie
@@ -86,6 +86,8 @@ def readers_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = demo_table()
     table.write_csv("customers.csv")
+    table.write_excel("customers.xlsx")
+    Path("tickets.txt").write_text("\n".join(tickets()[0]["message"]), encoding="utf-8")
     table.head(400).write_csv("january.csv")
     table.tail(200).write_csv("february.csv")
     table.select("customer_id", cluster="channel").write_csv("before.csv")

@@ -8,28 +8,17 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
+from support.business import SUBJECTS, tickets
 
 import coterie
 from coterie.metrics import adjusted_rand_score
 from coterie.preprocess.terms import STEM, term_matrix, vocabulary
 
-SUBJECTS = [
-    "invoice refund charged payment billing receipt overcharged card price",
-    "password login locked reset account username access email signin",
-    "parcel delivery courier tracking shipped late address warehouse lost",
-]
 CHINESE = [
     "发票 退款 扣费 付款 账单 收据 价格",
     "密码 登录 锁定 重置 用户 邮箱 验证",
     "包裹 快递 物流 发货 延误 地址 仓库",
 ]
-COMMON = ["please", "help", "my", "the", "is", "today", "again", "thanks"]
-
-
-def tickets(n=300, subjects=SUBJECTS, common=COMMON, space=" ", seed=0):
-    rng, y = np.random.default_rng(seed), np.arange(n) % 3
-    words = ([*rng.choice(subjects[k].split(), 5), *rng.choice(common, 3)] for k in y)
-    return pl.DataFrame({"message": [space.join(rng.permutation(one)) for one in words]}), y
 
 
 def test_text_is_used_where_there_is_nothing_else_and_groups_say_their_words():

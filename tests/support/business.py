@@ -1,8 +1,15 @@
-"""A log and a survey with known groups."""
+"""A log, a survey and some texts with known groups."""
 
 import numpy as np
 import pandas as pd
 import polars as pl
+
+SUBJECTS = [
+    "invoice refund charged payment billing receipt overcharged card price",
+    "password login locked reset account username access email signin",
+    "parcel delivery courier tracking shipped late address warehouse lost",
+]
+COMMON = ["please", "help", "my", "the", "is", "today", "again", "thanks"]
 
 
 def orders(start="2024-01-01", days=90, seed=0):
@@ -36,3 +43,9 @@ def survey():
         renewed=pl.Series(rng.choice(["Yes", "No"], 150)),
         weight=pl.Series(rng.uniform(0.5, 2, 150).round(2)),
     )
+
+
+def tickets(n=300, subjects=SUBJECTS, common=COMMON, space=" ", seed=0):
+    rng, y = np.random.default_rng(seed), np.arange(n) % 3
+    words = ([*rng.choice(subjects[k].split(), 5), *rng.choice(common, 3)] for k in y)
+    return pl.DataFrame({"message": [space.join(rng.permutation(one)) for one in words]}), y

@@ -2,16 +2,16 @@
 
 TABLES = {
     "shortfall": -1.03,
-    "shortfall_as_classes": -0.57,
-    "cut": -10.20,
-    "cut_in_measurements": -6.97,
-    "evenness": 4.30,
+    "shortfall_as_classes": -0.62,
+    "cut": -10.07,
+    "cut_in_measurements": -7.16,
+    "evenness": 4.12,
 }
 
 EMBEDDINGS = {
-    "evenness": 2.47,
-    "coarseness": -1.05,
-    "steadiness": 3.33,
-    "efficiency": 9.22,
-    "closest_tie": -22.43,
+    "evenness": 2.68,
+    "coarseness": -0.75,
+    "steadiness": 2.89,
+    "efficiency": 8.83,
+    "closest_tie": -21.73,
 }

@@ -29,10 +29,11 @@ def share_a_scale(X: Floats) -> bool:
     deviations = X.std(axis=0)
     if deviations.max() < 1.15 * deviations.min():  # standardised, so no unit is left to keep
         return False
-    return _are_components(X) or _are_channels(X)
+    return are_components(X) or _are_channels(X)
 
 
-def _are_components(X: Floats) -> bool:
+def are_components(X: Floats) -> bool:
+    """Whether these columns, of which none is constant, are centred and uncorrelated."""
     deviations, chance = X.std(axis=0), 4 / np.sqrt(max(len(X), 400))
     if deviations.min() < 1e-3 * deviations.max():
         return False

@@ -17,7 +17,7 @@ from coterie.cluster.structure.screening import Screening, screen
 from coterie.core.arrays import Bools, Floats, Ints
 from coterie.core.lazy import lazy
 from coterie.distances import as_points
-from coterie.distances.scales import share_a_scale, two_valued
+from coterie.distances.scales import are_components, share_a_scale, two_valued
 from coterie.parallel import thread_limit
 
 MOST_LOW_DIM = 3  # up to here, densities can be measured and shapes mean something
@@ -29,7 +29,7 @@ LINKS, EMBEDDING_LINKS = 10, 15
 FEWEST_FOR_THREADS = 500
 UNINFORMATIVE_WEIGHT = 0.3  # of a column that holds no groups; hints may still want a cut along it
 _GLANCED_ROWS, _SPARSE = 500, 0.05  # as sparse as counts of words
-_BEYOND_CHANCE = 1.1
+_BEYOND_CHANCE, _COMPONENT_ROWS = 1.1, 5000
 FLAG_BLUR = 1.5  # times the step between its two values
 
 
@@ -189,9 +189,9 @@ class SearchData:
         return principal_axes(rows, self.core_weights, most)[0]
 
 
-def is_embedding(X: Floats) -> bool:
+def is_embedding(rows: Floats) -> bool:
     """Whether the rows spread over very many measurements or rare flags, along many axes."""
-    X = X[:: 1 + len(X) // _GLANCED_ROWS].astype(np.float64)
+    X = rows[:: 1 + len(rows) // _GLANCED_ROWS].astype(np.float64)
     if X.shape[1] < EMBEDDING_COLUMNS or len(X) <= 2 * AXES:
         return False
     ones = np.ones(len(X))
@@ -204,8 +204,15 @@ def is_embedding(X: Floats) -> bool:
     if leading @ leading >= EMBEDDING_SHARE * varies.sum():
         return False
     # Where a few columns hold all the groups, the rest stay under Marchenko and Pastur's bound.
+    # So do principal components, whose spreads already say which matter.
     are_related = leading[0] > _BEYOND_CHANCE * (1 + np.sqrt(varies.sum() / len(X)))
-    return bool(is_sparse or are_related or not bystanders(screen(X[:, varies])).any())
+    if (
+        is_sparse
+        or are_related
+        or are_components(rows[:: 1 + len(rows) // _COMPONENT_ROWS, varies])
+    ):
+        return True
+    return not bystanders(screen(X[:, varies])).any()
 
 
 def threads_for(rows: Floats) -> AbstractContextManager[None]:

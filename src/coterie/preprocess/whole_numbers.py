@@ -30,7 +30,7 @@ _CODE_WORDS |= {
 
 
 def serial_words(name: str) -> list[str]:
-    """The words of a name, also where capitals hide them, as in INVOICENO."""
+    """The words of a name, also where capitals hide them, as in ORDERNO."""
     words = name_words(name) or [""]
     joined = re.fullmatch(r"(.{4,}?)(no|nr|num|number|id)", words[-1]) if len(words) == 1 else None
     return list(joined.groups()) if joined and joined[1] in VISITS | PEOPLE else words

@@ -28,10 +28,10 @@ from coterie.tables.folder_write import Draft, check_folder_outputs, place_folde
 from coterie.tables.grouped import Files, GroupedRows, GroupedTable
 from coterie.tables.model import Model
 from coterie.tables.progress import Progress
-from coterie.tables.results import UNFAMILIAR, Tally
+from coterie.tables.results import UNFAMILIAR, Results, Tally
 from coterie.tables.settings import Settings
 from coterie.tables.streams.fitting import GroupedStream, fit_stream
-from coterie.tables.streams.placing import predict_stream
+from coterie.tables.streams.placing import PlacedStream, predict_stream
 from coterie.tables.workers import workers
 
 Place = str | os.PathLike[str]
@@ -108,9 +108,9 @@ def open_source(
         if holding != Holding.LOG:
             check_format(outputs.rows, table.n_rows)
         if stream is None or holding == Holding.LOG:
-            yield _TableSource(table, outputs.rows, [table.path, *inputs], progress)
+            yield _TableSource(outputs.rows, [table.path, *inputs], progress, table)
         else:
-            yield _StreamSource(stream, outputs.rows, [path, *inputs], progress)
+            yield _StreamSource(outputs.rows, [path, *inputs], progress, stream)
         return
     folder = Folder.open(path, reading)
     check_folder_outputs(folder, outputs.rows, outputs[1:], inputs)
@@ -123,11 +123,25 @@ def as_path(given: Any) -> Path | None:
 
 
 @dataclass(frozen=True)
-class _TableSource:
-    table: Table
+class _SingleSource:
+    """A file or a frame, whose rows go to one `output`."""
+
     output: Path | None
     inputs: Inputs
     progress: Progress
+
+    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
+        grouped.write(self.output, others, sheets)
+
+    def _write(self, placed: Results | PlacedStream) -> None:
+        if self.output is not None:
+            self.progress.step("Writing")
+            write_files([(self.output, placed.writer(self.output))], self.inputs)
+
+
+@dataclass(frozen=True)
+class _TableSource(_SingleSource):
+    table: Table
 
     def fit(
         self,
@@ -140,23 +154,15 @@ class _TableSource:
         fit = _fit(overrides, settings, hints, like, self.table)
         return fit, GroupedTable(fit, self.inputs)
 
-    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
-        grouped.write(self.output, others, sheets)
-
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
         results = model.place(self.table, same_units)
-        if self.output is not None:
-            self.progress.step("Writing")
-            write_files([(self.output, results.writer(self.output))], self.inputs)
+        self._write(results)
         return model.summarize(results)
 
 
 @dataclass(frozen=True)
-class _StreamSource:
+class _StreamSource(_SingleSource):
     stream: Stream
-    output: Path | None
-    inputs: Inputs
-    progress: Progress
 
     def fit(
         self,
@@ -169,14 +175,9 @@ class _StreamSource:
         fit, placed = fit_stream(self.stream, partial(_fit, overrides, settings, hints, like))
         return fit, GroupedStream(fit, placed, self.inputs)
 
-    def publish(self, grouped: GroupedRows, others: Files, sheets: Sequence[Sheet] = ()) -> None:
-        grouped.write(self.output, others, sheets)
-
     def predict(self, model: Model, same_units: bool) -> dict[str, Any]:
         placed, summary = predict_stream(self.stream, model, same_units)
-        if self.output is not None:
-            self.progress.step("Writing")
-            write_files([(self.output, placed.writer(self.output))], self.inputs)
+        self._write(placed)
         return summary
 
 

@@ -75,7 +75,7 @@ def bystanders(screening: Screening) -> Bools:
     among themselves and unrelated to it.
     """
     parted, smooth = screening.valleys >= CERTAIN_VALLEY + DECISIVE, screening.smooth
-    others = ~parted & ~screening.flags & (screening.valleys < CERTAIN_VALLEY)
+    others = ~screening.flags & (screening.valleys < CERTAIN_VALLEY)
     if parted.any() and others.mean() >= _MOSTLY:
         others[others] = dependence_on(smooth[:, parted], smooth[:, others]) < LIKELY_TIE
         if others.mean() >= _MOSTLY and _joint_evidence(smooth[:, others]) < 0:

@@ -92,8 +92,10 @@ def tight_groups(rows: Floats) -> Ints:
 
 def has_tight_groups(X: Floats) -> bool:
     """Among rows too few for any other test, chance makes tight threes, and nothing larger."""
+    if len(X) > _FEW_ROWS:
+        return False
     X = X[:, np.ptp(X, axis=0) > 0]
-    if len(X) > _FEW_ROWS or (~two_valued(X)).sum() < _MANY_COLUMNS:
+    if (~two_valued(X)).sum() < _MANY_COLUMNS:
         return False
     labels = tight_groups((X - X.mean(axis=0)) / X.std(axis=0))
     return bool(labels.any() and np.bincount(labels).min() >= _LEAST_TIGHT_ROWS)

@@ -87,7 +87,7 @@ def some_rows(table: Table, rows: Ints) -> Table:
 
 
 def compact(frame: pl.DataFrame) -> pl.DataFrame:
-    """A copy that no longer keeps the text of the frame that it was picked from in memory."""
+    """A copy that does not keep the text of the frame that it was picked from in memory."""
     return pl.read_ipc_stream(frame.write_ipc_stream(None).getvalue())
 
 

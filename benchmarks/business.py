@@ -1,84 +1,20 @@
-"""`--per` beside a pandas script, the mixed files beside StepMix, and confidence under gaps.
+"""The mixed files beside StepMix, and confidence under gaps.
 
-python benchmarks/business.py DATA [--only log|stepmix|gaps] [--lines N]
+python benchmarks/business.py DATA [--only stepmix|gaps] [--every N]
 """
 
-import subprocess
-import sys
-import tempfile
 import time
 import warnings
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import polars as pl
 from datasets import mixed, numeric, parser
-from timing import best_time, header, race, report, row
+from timing import best_time, header, report, row
 
 import coterie
 from coterie.io.read import read_table
-
-# What an analyst would write: recency, frequency and spending, and k-means by silhouette.
-LOG_SCRIPT = """
-import sys
-import numpy as np, pandas as pd
-from sklearn.cluster import KMeans
-from sklearn.metrics import silhouette_score
-from sklearn.preprocessing import StandardScaler
-
-log = pd.read_csv(sys.argv[1], parse_dates=["InvoiceDate"])
-log["amount"] = log.Quantity * log.UnitPrice
-each = log.groupby("CustomerID").agg(
-    lines=("amount", "size"), visits=("InvoiceNo", "nunique"), total=("amount", "sum"),
-    mean=("amount", "mean"), first=("InvoiceDate", "min"), last=("InvoiceDate", "max"))
-each["first"] = (each["last"] - each["first"]).dt.days
-each["last"] = (log.InvoiceDate.max() - each["last"]).dt.days
-each = each.join(pd.crosstab(log.CustomerID, log.Channel, normalize="index"))
-X = StandardScaler().fit_transform(np.log1p(each))
-found = [KMeans(k, random_state=0).fit_predict(X) for k in range(2, 9)]
-each["cluster"] = max(found, key=lambda y: silhouette_score(X, y, sample_size=5000, random_state=0))
-each.to_csv(sys.argv[2])
-"""
-
-
-def invoice_lines(n, rng):
-    """About five lines an invoice and fifty a customer, in three kinds of customer."""
-    n_invoices, n_customers = n // 5, n // 50
-    kind = rng.integers(0, 3, n_customers)
-    appetite = np.array([1.0, 3, 9])[kind]
-    buyer = rng.choice(n_customers, n_invoices, p=appetite / appetite.sum())
-    moments = np.datetime64("2024-01-01", "ms") + 1000 * rng.integers(0, 365 * 86_400, n_invoices)
-    invoice = np.sort(rng.integers(0, n_invoices, n))
-    return pl.DataFrame(
-        {
-            "InvoiceNo": 500_000 + invoice,
-            "CustomerID": 10_000 + buyer[invoice],
-            "InvoiceDate": np.sort(moments)[invoice],
-            "Quantity": 1 + rng.poisson(3, n),
-            "UnitPrice": rng.lognormal(3 - kind[buyer[invoice]], 0.5).round(2),
-            "Channel": rng.choice(["web", "shop", "app"], n_invoices)[invoice],
-        }
-    )
-
-
-def log(arguments):
-    def process(*words):
-        return partial(subprocess.run, [sys.executable, *words], check=True, capture_output=True)
-
-    with tempfile.TemporaryDirectory() as scratch:
-        path, output = Path(scratch, "log.csv"), Path(scratch, "out.csv")
-        lines = invoice_lines(arguments.lines, np.random.default_rng(0))
-        lines.write_csv(path, datetime_format="%Y-%m-%d %H:%M:%S")
-        header()
-        race(
-            f"`coterie fit --per`, {arguments.lines:,} lines, whole process",
-            process("-m", "coterie.cli", "fit", path, "--per", "CustomerID", "-o", output),
-            "pandas, and k-means by silhouette",
-            process("-c", LOG_SCRIPT, path, output),
-            2,
-        )
 
 
 def stepmix_search(file):
@@ -141,10 +77,9 @@ def gaps(arguments):
 
 
 if __name__ == "__main__":
-    parts = {"log": log, "stepmix": stepmix, "gaps": gaps}
+    parts = {"stepmix": stepmix, "gaps": gaps}
     options = parser(__doc__.splitlines()[0])
     options.add_argument("--only", choices=list(parts))
-    options.add_argument("--lines", type=int, default=1_000_000)
     options.add_argument("--every", type=int, default=1, help="take only every Nth table")
     given = options.parse_args()
     for name in [given.only] if given.only else parts:

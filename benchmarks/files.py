@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from business import LOG_SCRIPT, invoice_lines
 from timing import row, seconds
 
 GROUPS = 5
@@ -31,6 +30,27 @@ table = pd.read_csv(sys.argv[1])
 X = StandardScaler().fit_transform(table)
 table["cluster"] = KMeans({GROUPS}, random_state=0).fit_predict(X)
 table.to_csv(sys.argv[2], index=False)
+"""
+# What an analyst would write: recency, frequency and spending, and k-means by silhouette.
+LOG_SCRIPT = """
+import sys
+import numpy as np, pandas as pd
+from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
+from sklearn.preprocessing import StandardScaler
+
+log = pd.read_csv(sys.argv[1], parse_dates=["InvoiceDate"])
+log["amount"] = log.Quantity * log.UnitPrice
+each = log.groupby("CustomerID").agg(
+    lines=("amount", "size"), visits=("InvoiceNo", "nunique"), total=("amount", "sum"),
+    mean=("amount", "mean"), first=("InvoiceDate", "min"), last=("InvoiceDate", "max"))
+each["first"] = (each["last"] - each["first"]).dt.days
+each["last"] = (log.InvoiceDate.max() - each["last"]).dt.days
+each = each.join(pd.crosstab(log.CustomerID, log.Channel, normalize="index"))
+X = StandardScaler().fit_transform(np.log1p(each))
+found = [KMeans(k, random_state=0).fit_predict(X) for k in range(2, 9)]
+each["cluster"] = max(found, key=lambda y: silhouette_score(X, y, sample_size=5000, random_state=0))
+each.to_csv(sys.argv[2])
 """
 # A child starts with its parent's peak of memory, so a small process starts it and reports.
 LAUNCHER = """
@@ -99,6 +119,26 @@ def customers(path, n, seed):
         columns[f"spend_{i}"] = np.where(rng.random(n) < 0.02, np.nan, amounts)
     pl.DataFrame(columns, nan_to_null=True).write_csv(path)
     return path
+
+
+def invoice_lines(n, rng):
+    """About five lines an invoice and fifty a customer, in three kinds of customer."""
+    n_invoices, n_customers = n // 5, n // 50
+    kind = rng.integers(0, 3, n_customers)
+    appetite = np.array([1.0, 3, 9])[kind]
+    buyer = rng.choice(n_customers, n_invoices, p=appetite / appetite.sum())
+    moments = np.datetime64("2024-01-01", "ms") + 1000 * rng.integers(0, 365 * 86_400, n_invoices)
+    invoice = np.sort(rng.integers(0, n_invoices, n))
+    return pl.DataFrame(
+        {
+            "InvoiceNo": 500_000 + invoice,
+            "CustomerID": 10_000 + buyer[invoice],
+            "InvoiceDate": np.sort(moments)[invoice],
+            "Quantity": 1 + rng.poisson(3, n),
+            "UnitPrice": rng.lognormal(3 - kind[buyer[invoice]], 0.5).round(2),
+            "Channel": rng.choice(["web", "shop", "app"], n_invoices)[invoice],
+        }
+    )
 
 
 def beside(work, ours, theirs, target):
